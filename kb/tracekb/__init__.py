@@ -1,7 +1,9 @@
 """Names the root cause of a failed job from its log. The names listed here are the whole public interface."""
 
 from tracekb._diagnosis.failure import ExceptionInfo, Explanation, Failure, Frame
-from tracekb._diagnosis.model import Diagnosis, Evidence, Match, Related, Unexplained
+from tracekb._diagnosis.model import Diagnosis, Evidence, Match, Unexplained
+from tracekb._diagnosis.process import Process
+from tracekb._diagnosis.step import Step
 from tracekb._entries.model import Entry
 from tracekb._errors import EntryError, InputError, InputTooLargeError, TracekbError
 from tracekb._knowledge_base import KnowledgeBase, load
@@ -22,8 +24,9 @@ __all__ = [
     "InputTooLargeError",
     "KnowledgeBase",
     "Match",
-    "Related",
+    "Process",
     "SearchResult",
+    "Step",
     "TracekbError",
     "Unexplained",
     "__version__",

@@ -49,7 +49,7 @@ class KnowledgeBase:
         Raises InputError if it is no log, or is empty and no exit code is given; InputTooLargeError past a limit.
         """
         job = job_in_memory(log, exit_code, max_size)
-        return diagnose(self._knowledge, job, context=context, related=True, parallel=True)
+        return diagnose(self._knowledge, job, context=context, parallel=True)
 
     def match_files(self, *paths: str | os.PathLike[str], exit_code: int | None = None) -> Diagnosis:
         """Diagnose one job from its files and folders, streaming. docs/inputs.md lists the forms they may have.
@@ -57,7 +57,7 @@ class KnowledgeBase:
         Raises InputError for a named file that cannot be read. One in a folder or an archive becomes a warning.
         """
         job = job_of_paths([os.fspath(path) for path in paths], exit_code)
-        return diagnose(self._knowledge, job, related=True, parallel=True)
+        return diagnose(self._knowledge, job, parallel=True)
 
     def search(self, query: str, limit: int = 10) -> list[SearchResult]:
         """The entries that fit some words or a pasted line, the best first."""

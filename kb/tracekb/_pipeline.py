@@ -6,6 +6,7 @@ from dataclasses import replace
 from tracekb._diagnosis.model import Diagnosis
 from tracekb._errors import InputError
 from tracekb._knowledge import Knowledge
+from tracekb._profile.glimpse import Glimpse
 from tracekb._ranking.assemble import diagnosis_of
 from tracekb._ranking.causes import order_events
 from tracekb._ranking.events import Event, events_of
@@ -16,7 +17,8 @@ from tracekb._reading.job import Job, Log
 from tracekb._scanning.cores import scan
 from tracekb._scanning.findings import Findings
 from tracekb._scanning.scanner import Options
-from tracekb._search.related import related_entries
+from tracekb._steps.advising import advised
+from tracekb._steps.situation import Look
 from tracekb._text.secrets import mask
 
 
@@ -25,13 +27,14 @@ def diagnose(
     job: Job,
     *,
     context: int = 0,
-    related: bool = False,
+    looks: Sequence[Look] = (),
     parallel: bool = False,
     every_row: bool = False,
 ) -> Diagnosis:
-    """`related` opens the search index, and `parallel` lets a large job use all cores. `Options` has the others."""
+    """Each of `looks` asks the machine or the scheduler, and `parallel` lets a large job use all cores."""
     # Read each log once, and keep what it shows: signatures that stand in it, and errors that no entry knows.
-    files = scan(knowledge.anchors, job.logs, Options(context, every_row), parallel)
+    glimpse = Glimpse()
+    files = scan(knowledge.anchors, glimpse.watching(job.logs), Options(context, every_row), parallel)
     warnings = [*job.warnings, *_passed_over(files)]
     files += _observations(knowledge, job, len(files))
 
@@ -44,14 +47,12 @@ def diagnose(
     # Put causes before what follows from them.
     ranking = order_events(events, knowledge.follows)
 
-    # Pick the root, work out the notes, mask, and cut to size.
+    # Pick the root, mask, and cut to size.
     failures = Failures(knowledge.anchors.plain_bugs, events, files)
     diagnosis = diagnosis_of(ranking, events, files, failures, knowledge.version)
-    root = diagnosis.root
-    reading = (
-        related_entries(knowledge.index, root.text) if related and root and not (root.entry or root.explanation) else ()
-    )
-    return replace(diagnosis, related=reading, warnings=tuple(map(mask, warnings)))
+
+    # Work out the notes, and choose the step.
+    return advised(replace(diagnosis, warnings=tuple(map(mask, warnings))), knowledge.entries, glimpse.text, looks)
 
 
 def _observations(knowledge: Knowledge, job: Job, first_number: int) -> list[Findings]:

@@ -38,6 +38,7 @@ def job_of_arguments(paths: tuple[str, ...], exit_code: int | None) -> Job:
 @click.option("--markdown", is_flag=True, help="Print a comment for an issue or a chat.")
 @click.option("--base-url", metavar="URL", help="With --markdown: link to the entries of the service or site there.")
 @click.option("--exit-code", type=int, metavar="N", help="The job's exit status, which the log may not show.")
+@click.option("--all", "whole", is_flag=True, help="The long answer: why, how to confirm, every fix, other errors.")
 @click.option("--explain", is_flag=True, help="Say which signature hit, and why each entry ranks where it does.")
 @click.option("--why-not", metavar="ID", help="With all that --explain says, say why this entry did not match.")
 @entries_option
@@ -47,6 +48,7 @@ def match(
     markdown: bool,
     base_url: str | None,
     exit_code: int | None,
+    whole: bool,
     explain: bool,
     why_not: str | None,
     folders: tuple[str, ...],
@@ -69,14 +71,14 @@ def match(
         if why_not not in knowledge.entries:
             raise tracekb.InputError(f"there is no entry {why_not}; is its folder given with --entries?")
         job = held_in_memory(job)
-    diagnosis = diagnose(knowledge, job, related=as_json, parallel=True)
+    diagnosis = diagnose(knowledge, job, parallel=True)
     if as_json:
         echo_json(diagnosis.to_dict())
     elif markdown:
         # As bytes, since Windows would write a redirected stream in its own code page.
-        click.echo(diagnosis.to_markdown(base_url).encode(errors="replace"), nl=False)
+        click.echo(diagnosis.to_markdown(base_url, whole=whole).encode(errors="replace"), nl=False)
     else:
-        echo_lines(report(diagnosis, explain or why_not is not None))
+        echo_lines(report(diagnosis, explain=explain or why_not is not None, whole=whole))
     if why_not is not None:
         reasons = reasons_against(knowledge, knowledge.entries[why_not], job, diagnosis)
         echo_lines(["", heading(f"Why not {why_not}"), *(f"  {plain(reason)}" for reason in reasons)])

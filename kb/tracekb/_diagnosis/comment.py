@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-from tracekb._text.markup import LINK, CodeBlock, blocks_of, entry_link
+from tracekb._text.excerpts import first_item
+from tracekb._text.markup import LINK, entry_link
 from tracekb._text.printable import plain
 
 if TYPE_CHECKING:
@@ -22,7 +23,6 @@ _ACTIVE = re.compile(r"(?s)((`+).*?\2)|([<@])")
 _SPECIAL = re.compile(r"[\\`*_\[\]#|&~]")
 # Where a bare address becomes a link. A title may have been drafted from a log.
 _AUTOLINK = re.compile(r"(?i)(?<=:)(?=//)|(?<=www)(?=\.)")
-_FIRST_ITEM = re.compile(r"(?ms)^(?:1[.)]|[-*]) +(.+?)(?=^(?:\d+[.)]|[-*]) |\n\n(?!```)|\Z)")
 
 
 def comment(diagnosis: Diagnosis, base_url: str | None, whole: bool = False) -> str:
@@ -76,7 +76,7 @@ def _advice(notes: Iterable[str], fix: str, base_url: str | None, whole: bool) -
     blocks = [f"**In this log:** {_prose(note, base_url)}" for note in notes]
     if fix:
         blocks += (
-            ["**Fix:**", _prose(fix, base_url)] if whole else ["**Try first:**", _prose(_first_fix(fix), base_url)]
+            ["**Fix:**", _prose(fix, base_url)] if whole else ["**Try first:**", _prose(first_item(fix), base_url)]
         )
     return blocks
 
@@ -101,13 +101,6 @@ def _prose(markdown: str, base_url: str | None) -> str:
         return f"[{link['words']}]({_address(entry.id, base_url)})" if base_url else link["words"]
 
     return _inert(LINK.sub(resolved, markdown))
-
-
-def _first_fix(fix: str) -> str:
-    item = _FIRST_ITEM.search(fix)
-    text = item[1].strip() if item else re.split(r"\n\n(?!```)", fix)[0]
-    *_, last = blocks_of(text.split("\n"))
-    return text + "\n```" if isinstance(last, CodeBlock) and not last.is_closed else text
 
 
 def _inert(markdown: str) -> str:

@@ -1,5 +1,6 @@
 """One error in full: its line, its exception, and its place in the user's code."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -21,6 +22,11 @@ class Frame:
     def place(self) -> str:
         """`train.py:70, in main`"""
         return self.file + (f":{self.line}" if self.line else "") + (f", in {self.function}" if self.function else "")
+
+    @property
+    def short_place(self) -> str:
+        """`train.py:70`, whatever its folder."""
+        return self.file.replace("\\", "/").rpartition("/")[2] + (f":{self.line}" if self.line else "")
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -44,6 +50,21 @@ class ExceptionInfo:
 
 
 @dataclass(frozen=True, slots=True)
+class Subject:
+    """One hit of an entry, with all that a note may draw on. Every text in it is masked already.
+
+    `message` is the hit's line with the further lines of its message. `elsewhere` holds the few lines around it and a
+    line of everything else that the job's logs showed, such as `slurmstepd: error:` or `Reason: OOMKilled`.
+    """
+
+    message: str
+    elsewhere: str = ""
+    values: Mapping[str, object] = field(default_factory=dict)
+    exception: ExceptionInfo | None = None
+    where: Frame | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Explanation:
     """What one of Python's own errors means. `summary`, `fix` and each of `notes` are Markdown."""
 
@@ -53,6 +74,7 @@ class Explanation:
     fix: str
     notes: tuple[str, ...] = ()
     _note_lines: tuple[int, ...] = field(default=(), repr=False, compare=False)
+    _subject: Subject | None = field(default=None, repr=False, compare=False)
 
     def to_dict(self) -> dict[str, Any]:
         return {"id": self.id, "title": self.title, "summary": self.summary, "fix": self.fix, "notes": list(self.notes)}

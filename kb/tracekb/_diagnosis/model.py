@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from tracekb._diagnosis.failure import Context, Failure
+from tracekb._diagnosis.failure import Context, Failure, Subject
+from tracekb._diagnosis.process import Process
+from tracekb._diagnosis.step import Step
 from tracekb._diagnosis.wording import headline_of, notice_of
 from tracekb._entries.model import Action, Role
 
@@ -64,6 +66,8 @@ class Match:
     owner: str | None = None
     # Where each of its notes stands in the entry's file, for `check`.
     _note_lines: tuple[int, ...] = field(default=(), repr=False, compare=False)
+    # What its notes are about, until they have been worked out.
+    _subject: Subject | None = field(default=None, repr=False, compare=False)
 
     @property
     def is_only_likely(self) -> bool:
@@ -113,18 +117,11 @@ class Unexplained:
 
 
 @dataclass(frozen=True, slots=True)
-class Related:
-    """An entry that search suggests as reading. It is never an answer."""
-
-    id: str
-    title: str
-
-
-@dataclass(frozen=True, slots=True)
 class Diagnosis:
     """The verdict and what it rests on. `outlived` holds errors without an entry that the job went on after.
 
     `root` is the one error that comes first, and `warnings` has a sentence for each thing that was not read in full.
+    `step` is what to do first, `versions` has those that it uses, and `facts` what was checked on the machine.
     The fields after those are for showing it to a person, and are not in the JSON.
     """
 
@@ -132,11 +129,14 @@ class Diagnosis:
     matches: tuple[Match, ...]
     unexplained: tuple[Unexplained, ...]
     outlived: tuple[Unexplained, ...]
-    related: tuple[Related, ...]
     fingerprint: str
     kb_version: str
     root: Failure | None = None
     warnings: tuple[str, ...] = ()
+    step: Step | None = None
+    versions: Mapping[str, str] = field(default_factory=dict, hash=False)
+    processes: tuple[Process, ...] = ()
+    facts: tuple[str, ...] = ()
     # The match to show in full, with its notes and its fix.
     lead: Match | None = None
     # All exceptions of the root's traceback in the order that they were raised, if it has several.
@@ -188,10 +188,13 @@ class Diagnosis:
         return {
             "verdict": self.verdict,
             "root": self.root and self.root.to_dict(),
+            "step": self.step and self.step.to_dict(),
+            "versions": dict(self.versions),
+            "processes": [process.to_dict() for process in self.processes],
+            "facts": list(self.facts),
             "matches": [match.to_dict() for match in self.matches],
             "unexplained": [error.to_dict() for error in self.unexplained],
             "outlived": [error.to_dict() for error in self.outlived],
-            "related": [{"id": related.id, "title": related.title} for related in self.related],
             "warnings": list(self.warnings),
             "fingerprint": self.fingerprint,
             "kb_version": self.kb_version,

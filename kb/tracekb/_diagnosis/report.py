@@ -19,7 +19,7 @@ MAX_MESSAGE_LINES = 8
 _COLOURS = {"cause": "red", "symptom": "yellow", "unknown": "yellow", "harmless": "green", "no_error": "green"}
 
 
-def report(diagnosis: Diagnosis, explain: bool = False) -> Iterator[str]:
+def report(diagnosis: Diagnosis, explain: bool = False, whole: bool = False) -> Iterator[str]:
     """The lines to print: the answer, its place and its proof, what to do, then everything else in a line each."""
     shown, lead = diagnosis.root or diagnosis.earlier_run, diagnosis.lead
     headline = click.style(plain(diagnosis.headline), fg=_COLOURS[diagnosis.verdict], bold=True)

@@ -17,7 +17,7 @@ FORMAT = 1
 _FLAGS = ("fallback", "runs_on", "follows_any", "plain_bug")
 _KEYS = (
     "format", "title", "role", "action", "tags", "keywords", "explains", "signatures", *_FLAGS, "owner", "values",
-    "notes",
+    "command", "notes",
 )  # fmt: skip
 _CONDITION_KEYS = ("with", "with_any", "unless")
 _SIGNATURE_KEYS = (
@@ -69,7 +69,16 @@ class FrontMatter:
         if fields["plain_bug"] and not all(Signature._make(item).exception for item in fields["signatures"]):
             raise self._error("", 'each signature of a plain_bug entry names its class, as in: exception = "KeyError"')
         names = {slot["name"] for item in fields["signatures"] for slot in notes.SLOT.finditer(item[0])}
-        return {**fields, "notes": self._notes(table, names)}
+        self._cursor = self._start
+        return {**fields, "command": self._command(table, names), "notes": self._notes(table, names)}
+
+    def _command(self, table: dict[str, Any], names: set[str]) -> str:
+        command = table.get("command", "")
+        if not isinstance(command, str) or "\n" in command or "`" in command:
+            raise self._error("command", 'command is one line with no backtick, as in: command = "ulimit -n 65536"')
+        with self._blaming("command"):
+            notes.check_sentence(command, names)
+        return command.strip()
 
     def _notes(self, table: dict[str, Any], names: set[str]) -> tuple[tuple[object, ...], ...]:
         self._cursor = self._start
@@ -110,8 +119,10 @@ class FrontMatter:
             text = table.get(key, "")
             if not isinstance(text, str) or (key == "say" and not text.strip()):
                 raise self._error(key, f'a note needs {key} as one text, as in: {key} = "..."')
-        when, near, unless, frame = (self._texts(table, key, str.strip) for key in ("when", "near", "unless", "frame"))
-        for key, patterns in (("when", when), ("near", near), ("unless", unless)):
+        when, near, printed, unless, frame = (
+            self._texts(table, key, str.strip) for key in ("when", "near", "printed", "unless", "frame")
+        )
+        for key, patterns in (("when", when), ("near", near), ("printed", printed), ("unless", unless)):
             with self._blaming(key):
                 given = notes.names_in(patterns)
             names = names if key == "unless" else names | given
@@ -122,7 +133,10 @@ class FrontMatter:
             with self._blaming(key):
                 notes.check_sentence(sentence, names)
         raised_in, proves = self._raised_in(table), self._flag(table, "proves")
-        return notes.Note(when, near, unless, frame, raised_in, condition, say, fix, proves, self._cursor + 1)
+        if (command := self._command(table, names)) and not fix:
+            raise self._error("command", "a note with a command needs a fix that says what the command does")
+        line = self._cursor + 1
+        return notes.Note(when, near, printed, unless, frame, raised_in, condition, say, fix, command, proves, line)
 
     @contextmanager
     def _blaming(self, key: str) -> Iterator[None]:

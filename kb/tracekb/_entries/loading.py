@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from tracekb._cache import cached
 from tracekb._entries.body import MAX_ENTRY_BYTES, decode_entry, parse_entry
-from tracekb._entries.model import REPRODUCE, Entry, notes_of, signatures_of
+from tracekb._entries.model import REPRODUCE, Entry, command_of, notes_of, signatures_of
 from tracekb._entries.notes import Note
 from tracekb._entries.signature import Signature
 from tracekb._errors import EntryError
@@ -90,6 +90,7 @@ def make_entry(file: EntryFile, fields: Mapping[str, Any], record: Mapping[str, 
         reproduced_with=MappingProxyType(run["versions"] if run and is_current else {}),
         _signatures=signatures,
         _notes=notes,
+        _command=rest.pop("command"),
         **rest,
     )
 
@@ -122,6 +123,7 @@ def version_of(entries: Iterable[Entry]) -> str:
             entry.follows_any,
             entry.plain_bug,
             entry.owner,
+            command_of(entry),
             [signature[: Signature._fields.index("line")] for signature in signatures_of(entry)],
             [note._replace(line=0) for note in notes_of(entry)],
         )

@@ -46,6 +46,7 @@ class Entry:
     plain_bug: bool = False
     owner: str | None = None
     _notes: tuple[Note, ...] = field(default=(), repr=False)
+    _command: str = field(default="", repr=False)
 
     @property
     def messages(self) -> tuple[str, ...]:
@@ -89,6 +90,15 @@ def signatures_of(entry: Entry) -> tuple[Signature, ...]:
 
 def notes_of(entry: Entry) -> tuple[Note, ...]:
     return entry._notes
+
+
+def command_of(entry: Entry) -> str:
+    """The shell command that does the entry's first fix, with its formulas still in it."""
+    return entry._command
+
+
+def has_formulas(entry: Entry) -> bool:
+    return bool(entry._notes or entry._command)
 
 
 class EntrySignature(NamedTuple):

@@ -1,17 +1,20 @@
 """Applies an entry's notes to one error."""
 
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from itertools import count
 from typing import NamedTuple
 
-from tracekb._entries.model import Entry, notes_of
+from tracekb._diagnosis.failure import Subject
+from tracekb._diagnosis.step import Step
+from tracekb._entries.model import FIX, Entry, command_of, notes_of
 from tracekb._entries.notes import Note
-from tracekb._notes.formulas import UnsupportedError, worked_out
-from tracekb._notes.sentences import filled
-from tracekb._notes.subject import Subject
+from tracekb._notes.formulas import JOB, UnsupportedError, worked_out
+from tracekb._notes.sentences import filled, filled_command
 from tracekb._notes.values import value_of, values_in
+from tracekb._profile.job import JobProfile
+from tracekb._text.excerpts import first_item, first_sentences
+from tracekb._text.secrets import mask
 
 Values = dict[str, object]
 
@@ -19,8 +22,14 @@ _NUMBERED = re.compile(r"(?m)^\d+(?=\. )")
 
 
 class Advice(NamedTuple):
-    """`is_proven` says that the log shows what the entry would ask to confirm. `applied` has the notes' lines."""
+    """`is_proven` says that the log shows what the entry would ask to confirm. `applied` has the notes' lines.
 
+    The steps are the fix of the first note that has one, and the entry's own first fix.
+    """
+
+    reason: str
+    for_this_log: Step | None = None
+    in_general: Step | None = None
     notes: tuple[str, ...] = ()
     first_fixes: tuple[str, ...] = ()
     is_proven: bool = False
@@ -37,24 +46,36 @@ class Advice(NamedTuple):
         )
 
 
-def advice_for(entry: Entry, subject_of: Callable[[], Subject]) -> Advice:
+class _Applied(NamedTuple):
+    note: Note
+    say: str
+    fix: str
+    command: str | None
+
+
+def advice_for(entry: Entry, subject: Subject | None, job: JobProfile) -> Advice:
+    """An entry with no note and no command needs no subject."""
     notes = notes_of(entry)
-    if not notes:
-        return Advice()
-    subject = subject_of()
-    shared = _shared_values(notes[0].values, subject)
-    applied = [(note, texts) for note in notes if (texts := _applied(note, subject, shared))]
+    shared = _shared_values(notes[0].values if notes else (), subject, job) if subject else {}
+    applied = [one for note in notes if subject and (one := _applied(note, subject, job, shared))]
+    first_fix = first_item(entry.sections.get(FIX, ""))
     return Advice(
-        notes=tuple(dict.fromkeys(say for _, (say, _) in applied)),
-        first_fixes=tuple(dict.fromkeys(fix for _, (_, fix) in applied if fix)),
-        is_proven=any(note.proves for note, _ in applied),
-        applied=tuple(note.line for note, _ in applied),
+        reason=applied[0].say if applied else first_sentences(entry.summary),
+        for_this_log=next((Step(one.fix, one.command, "log", one.say) for one in applied if one.fix), None),
+        in_general=Step(first_fix, filled_command(command_of(entry), shared), "entry") if first_fix else None,
+        notes=tuple(dict.fromkeys(one.say for one in applied)),
+        first_fixes=tuple(dict.fromkeys(one.fix for one in applied if one.fix)),
+        is_proven=any(one.note.proves for one in applied),
+        applied=tuple(one.note.line for one in applied),
     )
 
 
-def _shared_values(lines: tuple[tuple[str, str], ...], subject: Subject) -> Values:
+def _shared_values(lines: tuple[tuple[str, str], ...], subject: Subject, job: JobProfile) -> Values:
     """What is known of the error, and what the entry's `values` add. Of these, the first to give a name counts."""
     known = {name: value_of(value) if type(value) is str else value for name, value in subject.values.items()}
+    known[JOB] = job
+    if where := subject.where:
+        known["your_place"] = where.short_place
     if subject.exception and subject.exception.frames and (package := subject.exception.frames[-1].package):
         known["package"] = package
     given: dict[str, object] = {}
@@ -65,15 +86,19 @@ def _shared_values(lines: tuple[tuple[str, str], ...], subject: Subject) -> Valu
     return known | given
 
 
-def _applied(note: Note, subject: Subject, shared: Values) -> tuple[str, str] | None:
+def _applied(note: Note, subject: Subject, job: JobProfile, shared: Values) -> _Applied | None:
     values = _own_values(note, subject)
     if values is None:
         return None
+    for pattern in note.printed:
+        if (found := values_in(pattern, job.text)) is None:
+            return None
+        values |= {name: mask(value) if type(value) is str else value for name, value in found.items()}
     values = shared | values
     try:
         if note.condition and not worked_out(note.condition, values):
             return None
-        return filled(note.say, values), filled(note.fix, values)
+        return _Applied(note, filled(note.say, values), filled(note.fix, values), filled_command(note.command, values))
     except UnsupportedError:
         return None
 

@@ -6,15 +6,21 @@ import operator
 import re
 from collections.abc import Callable, Mapping
 from functools import cache, lru_cache
-from typing import Any
+from typing import Any, cast
 
 from tracekb._entries.loading import bundled_folder
-from tracekb._notes.values import Prose, Size
+from tracekb._entries.notes import JOB_FUNCTIONS, JOB_NAMES
+from tracekb._notes.values import Prose, Size, value_of
+from tracekb._profile.job import JobProfile
+
+# The key of the `JobProfile` among the values. No formula can spell it.
+JOB = "the job"
 
 _OPERATORS: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv,
     ast.Mod: operator.mod, ast.Eq: operator.eq, ast.NotEq: operator.ne, ast.Lt: operator.lt, ast.LtE: operator.le,
     ast.Gt: operator.gt, ast.GtE: operator.ge, ast.In: lambda part, whole: part in whole,
+    ast.NotIn: lambda part, whole: part not in whole, ast.FloorDiv: operator.floordiv,
 }  # fmt: skip
 
 
@@ -39,7 +45,7 @@ def _value(node: ast.expr, values: Mapping[str, object]) -> Any:
         case ast.Constant(value):
             return value
         case ast.Name(name):
-            return values[name]
+            return values[name] if name in values or name not in JOB_NAMES else Prose(getattr(values[JOB], name))
         case ast.UnaryOp(ast.Not(), operand):
             return not _value(operand, values)
         case ast.UnaryOp(_, operand):
@@ -55,6 +61,11 @@ def _value(node: ast.expr, values: Mapping[str, object]) -> Any:
             return tuple(_value(item, values) for item in items)
         case ast.Subscript(whole, index):
             return _value(whole, values)[_value(index, values)]
+        case ast.Call(ast.Name("min" | "max" as name), arguments):
+            return (min if name == "min" else max)(_value(argument, values) for argument in arguments)
+        case ast.Call(ast.Name(name), arguments) if name in JOB_FUNCTIONS:
+            job = cast(JobProfile, values[JOB])
+            return _of_the_job(name, job, [str(_value(argument, values)) for argument in arguments])
         case ast.Call(ast.Name(name), [argument]):
             return _called(name, _value(argument, values))
     raise ValueError(node)
@@ -68,6 +79,19 @@ def _arithmetic(kind: ast.operator, left: object, right: object) -> float:
         raise OverflowError
     is_ratio = isinstance(kind, ast.Div) and isinstance(right, Size)
     return Size(result) if Size in (type(left), type(right)) and not is_ratio else result
+
+
+def _of_the_job(function: str, job: JobProfile, names: list[str]) -> object:
+    if function == "uses":
+        return any(map(job.uses, names))
+    if function == "seen":
+        return job.seen[names[0]]
+    setting = job.setting(*names)
+    if function == "is_set":
+        return setting is not None and setting.value not in ("None", "null", "False", "false", "")
+    if setting is None:
+        raise LookupError(names)
+    return setting.option if function == "option" else value_of(setting.value)
 
 
 def _called(name: str, argument: Any) -> object:

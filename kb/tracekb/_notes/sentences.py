@@ -22,6 +22,16 @@ def filled(sentence: str, values: Mapping[str, object]) -> str:
     return "".join(_SLOT.sub(lambda slot: _written(slot, values), part) for part in _CODE.split(sentence))
 
 
+def filled_command(command: str, values: Mapping[str, object]) -> str | None:
+    """None if a value is missing, or cannot stand safely in it. A command never starts with a value from the log."""
+    if not command or FORMULA.match(command):
+        return None
+    try:
+        return filled(f"`{command}`", values)[1:-1]
+    except UnsupportedError:
+        return None
+
+
 def _written(slot: re.Match[str], values: Mapping[str, object]) -> str:
     """Text from the log stands only in a code span. A span that holds more may be a command, so it is quoted."""
     if slot["formula"] is None:

@@ -6,10 +6,9 @@ from dataclasses import replace
 
 from tracekb._diagnosis.failure import Failure
 from tracekb._diagnosis.model import Diagnosis, Evidence, Match, Unexplained
-from tracekb._entries.model import CONFIRM, FIX
+from tracekb._entries.model import CONFIRM, FIX, has_formulas
 from tracekb._lines.progress import is_step
 from tracekb._lines.severity import Severity
-from tracekb._notes.advice import advice_for
 from tracekb._ranking import roots
 from tracekb._ranking.causes import RankedEntry, Ranking
 from tracekb._ranking.events import Event
@@ -50,7 +49,6 @@ def diagnosis_of(
         matches=matches,
         unexplained=_errors(ranking.unexplained, cause_order),
         outlived=_errors(ranking.outlived, -1),
-        related=(),
         fingerprint=hashlib.sha256(failure.encode()).hexdigest()[:12],
         kb_version=kb_version,
         root=root,
@@ -101,7 +99,6 @@ def _match(candidate: RankedEntry, failures: Failures, root: Event | None, event
         score = min(score, GENERIC_WARNING_SCORE)
     how = "a near wording of " if best.finding.score < 1 and not signature.at_end else ""
     subject = root if root and root in candidate.events else best
-    advice = advice_for(entry, lambda: failures.subject(subject))
     is_in_doubt = entry.action.startswith("retry") and (candidate.survived or roots.is_in_doubt(subject, events))
     return Match(
         id=entry.id,
@@ -110,15 +107,14 @@ def _match(candidate: RankedEntry, failures: Failures, root: Event | None, event
         action="investigate" if is_in_doubt else entry.action,
         score=score,
         summary=entry.summary,
-        confirm="" if advice.is_proven else entry.sections.get(CONFIRM, ""),
-        fix=advice.fix(entry.sections.get(FIX, "")),
+        confirm=entry.sections.get(CONFIRM, ""),
+        fix=entry.sections.get(FIX, ""),
         explained_by=candidate.explained_by,
         survived=candidate.survived,
         evidence=tuple(_evidence(*item) for item in _merged(candidate.events)[:MAX_EVIDENCE]),
         reason=f"hit by {how}{signature.label}{' at the end of the log' * signature.at_end}; {candidate.reason}",
-        notes=advice.notes,
         owner=entry.owner,
-        _note_lines=advice.applied,
+        _subject=failures.subject(subject) if has_formulas(entry) else None,
     )
 
 

@@ -4,13 +4,11 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from tracekb._diagnosis.failure import Explanation, Failure
-from tracekb._entries.model import FIX, EntrySignature
+from tracekb._diagnosis.failure import Explanation, Failure, Subject
+from tracekb._entries.model import FIX, EntrySignature, has_formulas
 from tracekb._lines.severity import Severity, is_waiting
 from tracekb._logs.cleanup import without_noise
 from tracekb._matching.plain_bugs import best_explanation
-from tracekb._notes.advice import advice_for
-from tracekb._notes.subject import Subject
 from tracekb._ranking.chains import in_order_raised, parts_of, where_of
 from tracekb._ranking.events import Event
 from tracekb._ranking.hangs import facts_about
@@ -81,9 +79,8 @@ class Failures:
         if not found:
             return None
         entry = found[0].entry
-        advice = advice_for(entry, lambda: self.subject(event, found[1].values))
-        fix = advice.fix(entry.sections.get(FIX, ""))
-        return Explanation(entry.id, entry.title, entry.summary, fix, advice.notes, advice.applied)
+        subject = self.subject(event, found[1].values) if has_formulas(entry) else None
+        return Explanation(entry.id, entry.title, entry.summary, entry.sections.get(FIX, ""), _subject=subject)
 
 
 def _member(root: Failure, traceback: Traceback, raised: list[Traceback], own: Traceback) -> Failure:

@@ -1,0 +1,1 @@
+"""What a log shows of its job: the libraries, the launcher, the phase and the settings."""

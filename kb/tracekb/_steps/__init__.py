@@ -1,0 +1,1 @@
+"""The last stage: from a diagnosis, to the one thing to do first."""
