@@ -1,13 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint benchmark pins browser pyodide site
+.PHONY: run test lint benchmark quick releases pins browser pyodide site
 
 run: .venv/installed
 	$(BIN)/tracekb serve $(ARGS)
 
 test: .venv/installed browser pyodide
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses auto --dist loadfile $(ARGS)
+
+quick: .venv/installed
+	$(BIN)/pytest --numprocesses auto --dist worksteal -m "not slow" $(ARGS)
+
+# Downloads each release that the tables lack. CI never runs it.
+releases: .venv/installed
+	$(BIN)/python -m tracekb._releases.generator $(ARGS)
 
 site: .venv/installed pyodide
 	$(BIN)/tracekb build site --pyodide .venv-pyodide $(ARGS)

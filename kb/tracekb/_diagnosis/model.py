@@ -149,6 +149,8 @@ class Diagnosis:
     independent: int = 0
     # The log shows a clean finish, or its last step, as its last sign of progress.
     finished: bool = False
+    # How many requests failed in a server that went on serving. `lead` then has their fix, if an entry knows it.
+    failed_requests: int = 0
     # When the root was printed, as `2025-03-09T12:00:41` in the log's own zone.
     time: str | None = None
 

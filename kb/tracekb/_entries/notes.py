@@ -26,9 +26,9 @@ FACTS = (
 # What the log shows of the job. Each is an empty text where it does not.
 JOB_NAMES = ("framework", "launcher", "scheduler", "phase")
 # Each of the last two looks a name up in the file of that name in `entries/tables/`.
-FUNCTIONS = ("is_relative", "len", "product", "pip_name", "usual_import")
+FUNCTIONS = ("is_relative", "len", "product", "floor", "pip_name", "usual_import")
 # These take one value or several.
-JOB_FUNCTIONS = ("uses", "setting", "option", "is_set", "seen", "min", "max")
+JOB_FUNCTIONS = ("uses", "setting", "option", "is_set", "now", "seen", "min", "max")
 
 
 class Note(NamedTuple):

@@ -87,7 +87,7 @@ def _shared_values(lines: tuple[tuple[str, str], ...], subject: Subject, job: Jo
 
 
 def _applied(note: Note, subject: Subject, job: JobProfile, shared: Values) -> _Applied | None:
-    values = _own_values(note, subject)
+    values = _own_values(note, subject, job)
     if values is None:
         return None
     for pattern in note.printed:
@@ -103,12 +103,13 @@ def _applied(note: Note, subject: Subject, job: JobProfile, shared: Values) -> _
         return None
 
 
-def _own_values(note: Note, subject: Subject) -> Values | None:
+def _own_values(note: Note, subject: Subject, job: JobProfile) -> Values | None:
     """The values of the note's own patterns, or None if the error is not as the note asks."""
     frames = subject.exception.frames if subject.exception else ()
     if note.raised_in and not (frames and (frames[-1].package is None) == (note.raised_in == "own")):
         return None
-    places = [f"{frame.file} {frame.function}".replace("\\", "/") for frame in frames]
+    chained = job.frames if frames and frames[-1] in job.frames else frames
+    places = [f"{frame.file} {frame.function}".replace("\\", "/") for frame in chained]
     if note.frame and not any(text in place for text in note.frame for place in places):
         return None
     values: Values = {}

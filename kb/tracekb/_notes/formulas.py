@@ -89,6 +89,10 @@ def _of_the_job(function: str, job: JobProfile, names: list[str]) -> object:
     setting = job.setting(*names)
     if function == "is_set":
         return setting is not None and setting.value not in ("None", "null", "False", "false", "")
+    if function == "now":
+        return Prose(
+            f" (now {setting.value})" if setting and re.fullmatch(r"[A-Za-z0-9.-]{1,20}", setting.value) else ""
+        )
     if setting is None:
         raise LookupError(names)
     return setting.option if function == "option" else value_of(setting.value)
@@ -99,6 +103,8 @@ def _called(name: str, argument: Any) -> object:
         return not re.match(r"[/\\~$]|[A-Za-z]:|\w+://", str(argument))
     if name == "len":
         return len(argument)
+    if name == "floor":
+        return math.floor(argument)
     if name == "product":
         return math.prod(operator.index(size) for size in argument if size != -1)
     # A dotted name is found by its longest beginning: `google.cloud.storage.blob` by `google.cloud.storage`.
