@@ -5,15 +5,19 @@ from typing import Any
 
 from tracekb._entries.loading import bundled_folder
 from tracekb._entries.model import Entry, signatures_of
+from tracekb._entries.pattern import longest_literal
 from tracekb._entries.signature import Signature
 from tracekb._search.export import export_search
 from tracekb._signals import SIGNALS, WINDOWS_FAILURES
+from tracekb._text.fold import fold
 from tracekb._text.markup import SIGNATURE_SYNTAX
 
 # Stands for a placeholder or a gap in an exported message.
 _ANY_TEXT = "…"
 # The words before an exit status: `exit code -9`, `exit status 137`, `returncode=-9`.
 _STATUS_WORDS = ("code", "status", "exitcode", "returncode")
+# The lookup parses no traceback, so for it an error's own lines are this many letters around the hit.
+_OWN_ERROR_LETTERS = 1500
 
 
 def export(entries: Mapping[str, Entry]) -> dict[str, Any]:
@@ -37,14 +41,18 @@ def _messages(entry: Entry) -> Iterator[dict[str, Any]]:
                 "entry": entry.id,
                 "text": text,
                 "fallback": entry.fallback,
-                "all": list(signature.with_all),
-                "any": list(signature.with_any),
-                "unless": list(signature.unless),
-                "within": has_conditions and signature.within,
+                "all": _folded(signature.with_all),
+                "any": _folded(signature.with_any),
+                "unless": _folded(signature.unless),
+                "within": has_conditions and (signature.within or _OWN_ERROR_LETTERS),
                 "wholeLine": signature.whole_line,
                 "atEnd": signature.at_end,
             }
             yield {name: value for name, value in fields.items() if value}
+
+
+def _folded(conditions: tuple[str, ...]) -> list[str]:
+    return [fold(longest_literal(condition)) for condition in conditions]
 
 
 def _wordings(signature: Signature) -> list[str]:

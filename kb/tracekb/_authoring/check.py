@@ -3,23 +3,21 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache, partial
+from itertools import chain
 from pathlib import Path
 
 from tracekb._authoring.draft import DRAFT_MARK
-from tracekb._diagnosis.model import Diagnosis
+from tracekb._authoring.trials import findings_in, is_shown, needless_terms, rules_hit
+from tracekb._authoring.why_not import reasons_against
 from tracekb._entries.body import Fence, decode_entry, fences
 from tracekb._entries.loading import bundled_folder, entry_paths, load_entries, make_entry, parse_file, read_entry_file
-from tracekb._entries.model import EXAMPLE, LOOK_ALIKES, Entry, EntrySignature, notes_of, signatures_of
+from tracekb._entries.model import EXAMPLE, LOOK_ALIKES, Entry, EntrySignature, format_of, notes_of, signatures_of
 from tracekb._entries.signature import Signature
 from tracekb._errors import EntryError
 from tracekb._knowledge import Knowledge
-from tracekb._matching.plain_bugs import explaining
 from tracekb._pipeline import diagnose
 from tracekb._reading.job import job_of_excerpt
-from tracekb._scanning.anchors import Anchors
-from tracekb._scanning.cores import scan
-from tracekb._scanning.findings import Finding
-from tracekb._scanning.scanner import Options
 from tracekb._text.markup import LINK, WEB_LINK, entry_link
 
 HEALTHY_OUTPUT = Path(__file__).with_name("healthy_output.txt")
@@ -96,25 +94,32 @@ class _Checker:
     ) -> None:
         self._knowledge, self._checked, self._broken = knowledge, checked, broken
         self._added = added
-        self._diagnoses: dict[str, Diagnosis] = {}
+        # An entry's examples are asked about several times, and no other entry's in between.
+        self._diagnose = lru_cache(maxsize=128)(lambda log: diagnose(knowledge, job_of_excerpt(log)))
+        self._rules_hit = lru_cache(maxsize=128)(partial(rules_hit, knowledge.anchors))
+        self._texts = {id_: decode_entry(Path(e.path).read_bytes(), e.path) for id_, e in knowledge.entries.items()}
+        self._blocks = {id_: fences(text) for id_, text in self._texts.items()}
+        self._healthy = HEALTHY_OUTPUT.read_text(encoding="utf-8")
+        blocks = chain.from_iterable(self._blocks.values())
+        self._known_logs = [*(block.text for block in blocks if block.section == EXAMPLE), self._healthy]
         self._suspects = self._knowledge.anchors.only(lambda rule: rule.entry.id in checked)
 
     def problems(self) -> Iterator[Problem]:
         for entry in self._knowledge.entries.values():
-            text = decode_entry(Path(entry.path).read_bytes(), entry.path)
-            blocks = fences(text)
+            text, blocks = self._texts[entry.id], self._blocks[entry.id]
             examples = [block for block in blocks if block.section == EXAMPLE]
             if entry.id not in self._checked:
                 # Few examples are hit by a team's entries at all, and ranking them all would take seconds.
-                examples = [example for example in examples if _rules_hit(self._suspects, example.text)]
+                examples = [example for example in examples if rules_hit(self._suspects, example.text)]
             firsts = {example: self._first_rule(entry, example.text) for example in examples}
             if entry.id in self._checked:
                 yield from self._prose(entry, text.split("\n"), blocks)
                 yield from self._examples(entry, firsts)
                 yield from self._notes(entry, examples)
                 yield from self._look_alikes(entry, blocks)
+                yield from self._needless(entry, blocks)
             yield from self._thefts(entry, firsts)
-        for rule, finding in _findings(self._knowledge.anchors, HEALTHY_OUTPUT.read_text(encoding="utf-8")):
+        for rule, finding in findings_in(self._knowledge.anchors, self._healthy):
             if rule.entry.id in self._checked and rule.entry.role != "harmless":
                 yield _too_broad(rule.entry, rule.signature, f"healthy output: {finding.occurrences[0].text}")
 
@@ -123,11 +128,6 @@ class _Checker:
         explanation = diagnosis.root and diagnosis.root.explanation
         return [*([explanation.id] if explanation else ()), *(match.id for match in diagnosis.matches)]
 
-    def _diagnose(self, log: str) -> Diagnosis:
-        if log not in self._diagnoses:
-            self._diagnoses[log] = diagnose(self._knowledge, job_of_excerpt(log))
-        return self._diagnoses[log]
-
     def _first_rule(self, owner: Entry, log: str) -> EntrySignature | None:
         """A signature by which the entry that comes first hits the log. A symptom's example may show its cause too."""
         entries = self._knowledge.entries
@@ -135,7 +135,7 @@ class _Checker:
         return self._rule_of(ids[0], log) if ids else None
 
     def _rule_of(self, id_: str, log: str) -> EntrySignature | None:
-        return next((rule for rule in _rules_hit(self._knowledge.anchors, log) if rule.entry.id == id_), None)
+        return next((rule for rule in self._rules_hit(log) if rule.entry.id == id_), None)
 
     def _notes(self, entry: Entry, examples: list[Fence]) -> Iterator[Problem]:
         unused = {note.line for note in notes_of(entry)}
@@ -178,16 +178,25 @@ class _Checker:
         for example, first in firsts.items():
             if first is None or first.entry.id != entry.id:
                 found = f"matches {first.entry.id} first" if first else "matches no entry"
-                yield Problem(entry.path, example.line, "example-missed", f"this example {found}")
-        # Alone, a signature cannot lose its example's line to another of the same entry.
+                message = f"this example {found}. {self._why_not(entry, example.text)}"
+                yield Problem(entry.path, example.line, "example-missed", message)
+        logs = [example.text for example in firsts]
+        shown = {rule.signature for log in logs for rule in self._rules_hit(log)}
         for signature in signatures_of(entry):
-            if not any(self._hits_alone(entry, signature, example.text) for example in firsts):
+            if signature not in shown and not is_shown(entry, signature, logs):
                 message = f"no fenced log under '## {EXAMPLE}' shows {signature.label}"
                 yield Problem(entry.path, signature.line, "no-example", message)
 
-    def _hits_alone(self, entry: Entry, signature: Signature, log: str) -> bool:
-        anchors = self._knowledge.anchors.only(lambda rule: rule.entry is entry and rule.signature == signature)
-        return bool(_rules_hit(anchors, log))
+    def _why_not(self, entry: Entry, log: str) -> str:
+        reasons = reasons_against(self._knowledge, entry, job_of_excerpt(log), self._diagnose(log))
+        return " ".join(map(_as_sentence, reasons))
+
+    def _needless(self, entry: Entry, blocks: list[Fence]) -> Iterator[Problem]:
+        """Format 1 did not ask this of its entries."""
+        look_alikes = [block.text for block in blocks if block.section == LOOK_ALIKES]
+        for term, signature in needless_terms(entry, look_alikes, self._known_logs) if format_of(entry) > 1 else ():
+            message = f"""no look-alike needs unless "{term}"; show one under '## {LOOK_ALIKES}', or remove the term"""
+            yield Problem(entry.path, signature.line, "needless-term", message)
 
     def _look_alikes(self, entry: Entry, blocks: list[Fence]) -> Iterator[Problem]:
         for block in blocks:
@@ -208,26 +217,16 @@ class _Checker:
             )
         for example, first in firsts.items():
             where = f"an example of {owner.id} ({owner.path}:{example.line})"
-            for hit in _rules_hit(added, example.text) if added else ():
+            for hit in rules_hit(added, example.text) if added else ():
                 if hit.entry.id not in owner.explains:
                     yield _too_broad(hit.entry, hit.signature, where)
             if first and first.entry.id != owner.id and first.entry.id in self._checked:
                 yield _too_broad(first.entry, first.signature, where)
 
 
-def _findings(anchors: Anchors, log: str) -> list[tuple[EntrySignature, Finding]]:
-    findings = [finding for file in scan(anchors, job_of_excerpt(log).logs, Options()) for finding in file.all()]
-    found = [(anchors.rules[finding.rule], finding) for finding in findings if finding.rule is not None]
-    for finding in findings:
-        if finding.rule is None and (traceback := finding.occurrences[0].traceback):
-            found += [
-                (rule, finding) for rule, _ in explaining(filter(anchors.is_wanted, anchors.plain_bugs), traceback)
-            ]
-    return found
-
-
-def _rules_hit(anchors: Anchors, log: str) -> list[EntrySignature]:
-    return [rule for rule, _ in _findings(anchors, log)]
+def _as_sentence(reason: str) -> str:
+    """`--why-not` prints each reason on a line of its own, and indents a line that it quotes."""
+    return f"[{reason.strip()}]" if reason.startswith(" ") else reason.removesuffix(".") + "."
 
 
 def _too_broad(entry: Entry, signature: Signature, where: str) -> Problem:

@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tracekb._diagnosis.model import Diagnosis
+from tracekb._entries import format1
 from tracekb._entries.body import decode_entry
-from tracekb._entries.model import Entry, EntrySignature, signatures_of
+from tracekb._entries.model import Entry, EntrySignature, format_of, signatures_of
 from tracekb._entries.signature import Signature
 from tracekb._errors import InputError
 from tracekb._knowledge import Knowledge
@@ -112,7 +113,8 @@ def _nearest_wording(entry: Entry, diagnosis: Diagnosis) -> list[str]:
     difference = (
         f"That line lacks these of its words: {' '.join(lacking)}"
         if lacking
-        else "That line has its words, but in another order or with others between. A placeholder takes one word."
+        else "That line has its words, but in another order or with others between. A placeholder takes one word, "
+        "unless it has a kind, as in {used:size} or {name:text}; its value must then be of that kind."
     )
     return [absent, _nearest(entry, signature), f"  {line}", difference]
 
@@ -194,16 +196,18 @@ class _Trial:
 
 def _conditions(bare: Signature, signature: Signature, entry: Entry) -> Iterator[tuple[Signature, str]]:
     """The bare signature with each condition alone, and what to say if that one fails."""
-    # A signature holds its conditions folded, and the file has them as they were written.
-    quoted = _QUOTED.findall(decode_entry(Path(entry.path).read_bytes(), entry.path))
-    written = {fold(text): text for text in reversed(quoted)}
-    near = "in the message or its line of source" if entry.plain_bug else f"within {signature.within} letters"
+    # A condition of format 1 was rewritten as it was read, and the file has it as its author knows it.
+    quoted = _QUOTED.findall(decode_entry(Path(entry.path).read_bytes(), entry.path)) if format_of(entry) == 1 else []
+    written = {text: f'"{text}"' for text in (*signature.with_all, *signature.unless)}
+    written |= {format1.condition(text): text for text in reversed(quoted)}
+    near = f"within {signature.within} letters" if signature.within else "in the error's own message or traceback"
+    near = "in the message or its line of source" if entry.plain_bug else near
     for text in signature.with_all:
-        yield bare._replace(with_all=(text,)), f"Stopped by with: {written.get(text, text)} does not stand {near}."
+        yield bare._replace(with_all=(text,)), f"Stopped by with: {written[text]} does not stand {near}."
     if signature.with_any:
         yield bare._replace(with_any=signature.with_any), f"Stopped by with_any: none of its texts stands {near}."
     for text in signature.unless:
-        yield bare._replace(unless=(text,)), f"Stopped by unless: {written.get(text, text)} stands {near}."
+        yield bare._replace(unless=(text,)), f"Stopped by unless: {written[text]} stands {near}."
     if signature.whole_line:
         yield bare._replace(whole_line=True), "Stopped by whole_line: the line holds more than this."
     if signature.at_end:

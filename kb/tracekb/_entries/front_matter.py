@@ -6,18 +6,20 @@ from contextlib import contextmanager
 from itertools import pairwise
 from typing import Any, get_args
 
-from tracekb._entries import notes
+from tracekb._entries import format1, notes
 from tracekb._entries.model import Action, Role
-from tracekb._entries.signature import DEFAULT_WITHIN, MAX_WITHIN, Signature, with_anchors
+from tracekb._entries.pattern import kinds_in
+from tracekb._entries.signature import MAX_WITHIN, Signature, with_anchors
 from tracekb._errors import EntryError
 from tracekb._signals import SIGNALS, WINDOWS_FAILURES, WINDOWS_STATUSES
 from tracekb._text.fold import fold
 
-FORMAT = 1
+# The newest format. An entry that names none has format 1.
+FORMAT = 2
 _FLAGS = ("fallback", "runs_on", "follows_any", "plain_bug")
 _KEYS = (
     "format", "title", "role", "action", "tags", "keywords", "explains", "signatures", *_FLAGS, "owner", "values",
-    "command", "notes",
+    "command", "notes", "unless",
 )  # fmt: skip
 _CONDITION_KEYS = ("with", "with_any", "unless")
 _SIGNATURE_KEYS = (
@@ -40,12 +42,13 @@ class FrontMatter:
     def __init__(self, lines: list[str], start: int, end: int, path: str) -> None:
         self._lines, self._start, self._end, self._path = lines, start, end, path
         self._cursor = start
+        self._format = 1
 
     def fields(self) -> dict[str, Any]:
         table = self._parse()
-        version = table.get("format", FORMAT)
-        if type(version) is not int or version != FORMAT:
-            raise self._error("format", f"format {version!r} is not known to this release, which reads format {FORMAT}")
+        self._format = version = table.get("format", 1)
+        if type(version) is not int or not 1 <= version <= FORMAT:
+            raise self._error("format", f"format {version!r} is not known to this release, which reads up to {FORMAT}")
         self._known_keys(table, _KEYS)
         for key, example in (("title", '"What failed"'), ("role", '"cause"'), ("signatures", '["the message"]')):
             if key not in table:
@@ -63,12 +66,14 @@ class FrontMatter:
             **{key: self._texts(table, key) for key in ("tags", "keywords", "explains")},
             **{key: self._flag(table, key) for key in _FLAGS},
             "owner": " ".join(" ".join(self._texts(table, "owner")).split()) or None,
+            "_format": version,
         }
+        unless = self._conditions(table, "unless")
         self._cursor = self._line_of("signatures") - 1
-        fields["signatures"] = tuple(tuple(self._signature(item)) for item in signatures)
+        fields["signatures"] = tuple(tuple(self._signature(item, unless)) for item in signatures)
         if fields["plain_bug"] and not all(Signature._make(item).exception for item in fields["signatures"]):
             raise self._error("", 'each signature of a plain_bug entry names its class, as in: exception = "KeyError"')
-        names = {slot["name"] for item in fields["signatures"] for slot in notes.SLOT.finditer(item[0])}
+        names = set(kinds_in(item[0] for item in fields["signatures"]))
         self._cursor = self._start
         return {**fields, "command": self._command(table, names), "notes": self._notes(table, names)}
 
@@ -109,8 +114,8 @@ class FrontMatter:
                 with self._blaming(""):
                     if name:
                         notes.check_formula(text, names)
-                    names |= {name} if name else notes.names_in([text])
-                values.append((name, text))
+                    names |= {name} if name else set(kinds_in([text]))
+                values.append((name, text if name else self._note_pattern(text)))
         return tuple(values)
 
     def _note(self, table: dict[str, Any], names: set[str]) -> notes.Note:
@@ -124,8 +129,9 @@ class FrontMatter:
         )
         for key, patterns in (("when", when), ("near", near), ("printed", printed), ("unless", unless)):
             with self._blaming(key):
-                given = notes.names_in(patterns)
+                given = set(kinds_in(patterns))
             names = names if key == "unless" else names | given
+        when, near, printed, unless = (tuple(map(self._note_pattern, one)) for one in (when, near, printed, unless))
         condition, say, fix = (" ".join(table.get(key, "").split()) for key in ("if", "say", "fix"))
         with self._blaming("if"):
             notes.check_formula(condition or "1", names)
@@ -137,6 +143,17 @@ class FrontMatter:
             raise self._error("command", "a note with a command needs a fix that says what the command does")
         line = self._cursor + 1
         return notes.Note(when, near, printed, unless, frame, raised_in, condition, say, fix, command, proves, line)
+
+    def _note_pattern(self, text: str) -> str:
+        return format1.note_pattern(text) if self._format == 1 else text
+
+    def _conditions(self, table: dict[str, Any], key: str) -> tuple[str, ...]:
+        texts = self._texts(table, key)
+        if self._format == 1:
+            return tuple(map(format1.condition, texts))
+        with self._blaming(key):
+            kinds_in(texts)
+        return texts
 
     @contextmanager
     def _blaming(self, key: str) -> Iterator[None]:
@@ -164,7 +181,7 @@ class FrontMatter:
         except ValueError:
             raise EntryError(self._path, self._start + 1, "the front matter holds a number that is too long") from None
 
-    def _signature(self, item: object) -> Signature:
+    def _signature(self, item: object, shared_unless: tuple[str, ...]) -> Signature:
         table = {"text": item} if isinstance(item, str) else item
         if not isinstance(table, dict):
             raise self._error("signatures", 'a signature is "text" or a table such as { text = "...", with = ["..."] }')
@@ -173,16 +190,16 @@ class FrontMatter:
         self._known_keys(table, _SIGNATURE_KEYS)
         if ("text" in table or "exception" in table) == ("signal" in table) or not isinstance(text, str):
             raise self._error("", 'a signature needs either text = "the message", exception = "KeyError" or signal = 9')
-        within = table.get("within", DEFAULT_WITHIN)
-        if type(within) is not int or not 0 < within <= MAX_WITHIN:
+        within = table.get("within", format1.WITHIN if self._format == 1 else None)
+        if within is not None and (type(within) is not int or not 0 < within <= MAX_WITHIN):
             raise self._error("within", f"within must be a whole number from 1 to {MAX_WITHIN}")
-        with_all, with_any, unless = (tuple(map(fold, self._texts(table, key))) for key in _CONDITION_KEYS)
+        with_all, with_any, unless = (self._conditions(table, key) for key in _CONDITION_KEYS)
         signature = Signature(
-            text=text,
+            text=format1.signature(text) if self._format == 1 else text,
             signal=self._signal(table["signal"]) if "signal" in table else None,
             with_all=with_all,
             with_any=with_any,
-            unless=unless,
+            unless=(*unless, *shared_unless),
             within=within,
             whole_line=self._flag(table, "whole_line"),
             at_end=self._flag(table, "at_end"),

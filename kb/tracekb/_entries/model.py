@@ -47,6 +47,7 @@ class Entry:
     owner: str | None = None
     _notes: tuple[Note, ...] = field(default=(), repr=False)
     _command: str = field(default="", repr=False)
+    _format: int = field(default=1, repr=False)
 
     @property
     def messages(self) -> tuple[str, ...]:
@@ -99,6 +100,10 @@ def command_of(entry: Entry) -> str:
 
 def has_formulas(entry: Entry) -> bool:
     return bool(entry._notes or entry._command)
+
+
+def format_of(entry: Entry) -> int:
+    return entry._format
 
 
 class EntrySignature(NamedTuple):

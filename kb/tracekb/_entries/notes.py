@@ -1,23 +1,13 @@
 """An entry's `[[notes]]`: advice that is worked out from a log's own values. This module has their syntax."""
 
 import re
-from collections.abc import Iterable
 from typing import NamedTuple
 
 KEYS = ("when", "near", "printed", "unless", "frame", "raised_in", "if", "say", "fix", "command", "proves")
 MAX_FORMULA = 300
 
-# `{name}` or `{name:kind}` in `when` and `near`, and `{formula}` in `say` and `fix`. `\{` is a brace.
-SLOT = re.compile(r"(?<!\\)\{(?P<name>[A-Za-z_]\w*)(?::(?P<kind>\w+))?\}")
+# `{formula}` in `say` and `fix`. `\{` is a brace.
 FORMULA = re.compile(r"(?<!\\)\{(?P<formula>[^{}\n]+)\}")
-# What a value of each kind looks like.
-KINDS = {
-    "word": r"[^\s'\"`‘’“”,;()\[\]]{0,300}[^\s'\"`‘’“”,;()\[\].:?]",
-    "number": r"-?\d{1,18}(?:\.\d{1,18})?(?:e[+-]?\d{1,2})?",
-    "size": r"\d{1,18}(?:\.\d{1,9})? ?(?:[KMGT]i?B?|bytes)\b",
-    "shape": r"[\[(](?:-?\d{1,12}|None|\?)(?:, ?(?:-?\d{1,12}|None|\?)){0,11},?[\])]",
-    "text": r"[^\n]{1,300}?",
-}
 # Known of the error or of the whole job, where the log shows them.
 FACTS = (
     "package", "innermost", "silence", "last_step", "waiting_ranks", "absent_ranks", "lagging_ranks", "odd_count",
@@ -51,15 +41,6 @@ class Note(NamedTuple):
     proves: bool = False
     line: int = 1
     values: tuple[tuple[str, str], ...] = ()
-
-
-def names_in(patterns: Iterable[str]) -> set[str]:
-    """Raises ValueError for a kind that does not exist."""
-    slots = [slot for pattern in patterns for slot in SLOT.finditer(pattern)]
-    for slot in slots:
-        if slot["kind"] and slot["kind"] not in KINDS:
-            raise ValueError(f"{slot[0]} has an unknown kind; the kinds are {', '.join(KINDS)}")
-    return {slot["name"] for slot in slots}
 
 
 def check_sentence(sentence: str, names: set[str]) -> None:

@@ -3,12 +3,11 @@
 from itertools import accumulate
 from typing import NamedTuple
 
+from tracekb._entries.pattern import Slot, runs_of
 from tracekb._signals import WINDOWS_FAILURES
 from tracekb._text.fold import WORD, letters_of
-from tracekb._text.markup import SIGNATURE_SYNTAX
 
-# Conditions reach this many letters and digits by default: about twenty lines of a traceback.
-DEFAULT_WITHIN = 1500
+# No condition reaches further, in letters and digits: some forty frames of a traceback.
 MAX_WITHIN = 6000
 MAX_TEXT = 500
 # Fewer letters would hit all over any log.
@@ -22,13 +21,11 @@ MIN_ANCHOR_LETTERS = 9
 MAX_ANCHOR_LETTERS = 32
 COMPANION_LETTERS = 6
 
-GAP = "..."
-
 
 class Joint(NamedTuple):
-    """What stands between two pieces, or at an end: placeholders' names and gaps, in order."""
+    """What stands between two pieces, or at an end: placeholders and gaps, in order."""
 
-    slots: tuple[str, ...] = ()
+    slots: tuple[Slot, ...] = ()
     glued_left: bool = False
     glued_right: bool = False
 
@@ -52,7 +49,8 @@ class Signature(NamedTuple):
     with_all: tuple[str, ...] = ()
     with_any: tuple[str, ...] = ()
     unless: tuple[str, ...] = ()
-    within: int = DEFAULT_WITHIN
+    # How far the conditions reach, in letters. With None they reach over the error's own message and traceback.
+    within: int | None = None
     whole_line: bool = False
     at_end: bool = False
     # Last names of classes, and texts in a frame's path or function; one of each must hold.
@@ -84,9 +82,9 @@ def parse_pattern(text: str) -> Pattern:
         raise ValueError(f"a signature may have {MAX_TEXT} characters at most; keep its distinctive part")
     pieces: list[str] = []
     joints: list[Joint] = []
-    slots: list[str] = []
+    slots: list[Slot] = []
     glued_left = False
-    for literal, slot in _runs(text):
+    for literal, slot in runs_of(text):
         if WORD.search(literal):
             joints.append(Joint(tuple(slots), glued_left, bool(slots) and _is_word_character(literal[0])))
             pieces.append(literal)
@@ -126,21 +124,6 @@ def with_anchors(signature: Signature) -> Signature:
     if len(key) >= 3 * size - 4:
         anchors.add(((len(key) - size) // 2, (len(key) + size) // 2))
     return signature._replace(key=key, anchors=tuple(sorted(anchors)))
-
-
-def _runs(text: str) -> list[tuple[str, str | None]]:
-    """Each literal run, with the placeholder or gap that follows it."""
-    runs: list[tuple[str, str | None]] = []
-    literal, at = "", 0
-    for special in SIGNATURE_SYNTAX.finditer(text):
-        literal += text[at : special.start()]
-        at = special.end()
-        if special["escaped"]:
-            literal += special["escaped"]
-        else:
-            runs.append((literal, special["name"] or GAP))
-            literal = ""
-    return [*runs, (literal + text[at:], None)]
 
 
 def _is_word_character(character: str) -> bool:

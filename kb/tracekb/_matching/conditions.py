@@ -2,10 +2,14 @@
 
 import re
 from functools import cached_property, lru_cache
+from itertools import islice
 
-from tracekb._entries.signature import Signature
+from tracekb._entries.pattern import longest_literal, places_of
+from tracekb._entries.signature import MAX_WITHIN, Signature
 from tracekb._logs.window import Line, Window
+from tracekb._matching.messages import own_lines
 from tracekb._text.fold import fold, letters_of
+from tracekb._tracebacks.finder import Tracebacks
 from tracekb._tracebacks.model import Traceback
 
 # What may follow the last line of a log in a paste: a fence, a prompt, Ctrl-C, or marks with no words.
@@ -20,7 +24,7 @@ FLATTENED_LENGTH = 200
 
 _BESIDE_WHOLE_LINE = re.compile(BESIDE_WHOLE_LINE, re.IGNORECASE)
 _NO_WORDS = re.compile(r"[\W_]*")
-_letters = lru_cache(maxsize=8192)(letters_of)
+_LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 
 
 def may_hold(window: Window, row: int, signature: Signature) -> bool:
@@ -48,6 +52,11 @@ def fits_traceback(signature: Signature, traceback: Traceback | None) -> bool:
     return not signature.frame or any(text in place for place in places for text in signature.frame)
 
 
+@lru_cache(maxsize=8192)
+def _letters(condition: str) -> bytes:
+    return letters_of(longest_literal(condition))
+
+
 def _is_near_end(window: Window, row: int, rows: int) -> bool:
     end = window.end_after(row)
     return end is not None and end - row <= rows
@@ -55,14 +64,17 @@ def _is_near_end(window: Window, row: int, rows: int) -> bool:
 
 def _letters_near(window: Window, row: int, signature: Signature) -> bytes:
     """Prefixes take up room here that does not count towards `within`, so this reaches further."""
-    return window.letters_around(row, 3 * signature.within + len(signature.text) + 300)
+    return window.letters_around(row, 3 * (signature.within or MAX_WITHIN) + len(signature.text) + 300)
 
 
 class Surroundings:
     """What stands around a hit that runs from `start` in the line `first` to `end` in the line `last`."""
 
-    def __init__(self, window: Window, first: Line, start: int, last: Line, end: int, text: str) -> None:
-        self._window, self._first, self._last, self._text = window, first, last, text
+    def __init__(
+        self, window: Window, tracebacks: Tracebacks, first: Line, start: int, last: Line, end: int, text: str
+    ) -> None:
+        self._window, self._tracebacks = window, tracebacks
+        self._first, self._last, self._text = first, last, text
         self._before, self._after = first.text[:start], last.text[end:]
 
     def allow(self, signature: Signature) -> bool:
@@ -73,19 +85,21 @@ class Surroundings:
         if not (signature.with_all or signature.with_any or signature.unless):
             return True
         within = signature.within
-        folded = _letters_near(self._window, self._first.row_at(len(self._before)), signature)
-        nearby: list[str] = []
+        letters = _letters_near(self._window, self._first.row_at(len(self._before)), signature)
+        sides: list[str] = []
 
         def stands(condition: str) -> bool:
             # The coarse fold is at hand, so most conditions are ruled out without cleaning a line.
-            if _letters(condition) not in folded:
+            if _letters(condition) not in letters:
                 return False
-            if not nearby:
-                reach = within + max(map(len, signature.with_all + signature.with_any + signature.unless))
-                nearby.extend((self._folded(-1, reach), fold(self._text), self._folded(1, reach)))
-            before, hit, after = nearby
-            reach = within + len(condition)
-            return condition in before[-reach:] + hit + after[:reach] or condition in fold(self._first.prefix)
+            if not sides:
+                sides.extend((self._side(-1, within), self._side(1, within)))
+            before, after = sides
+            reach = within or MAX_WITHIN
+            low, high = len(before) - _span_of(reach, before[::-1]), len(before + self._text) + _span_of(reach, after)
+            places = places_of(condition, before + self._text + after)
+            is_near = any(place.end >= low and place.start <= high for place in places)
+            return is_near or any(places_of(condition, self._first.prefix))
 
         return (
             all(map(stands, signature.with_all))
@@ -114,12 +128,22 @@ class Surroundings:
             AFTER_THE_END.fullmatch(line.text) for line in window.lines_from(last, 1, END_ROWS) if line.row < end
         )
 
-    def _folded(self, step: int, reach: int) -> str:
-        parts = [fold(self._after if step > 0 else self._before)]
-        size = len(parts[0])
-        for line in self._window.lines_from(self._last if step > 0 else self._first, step):
-            if size >= reach:
+    def _side(self, step: int, within: int | None) -> str:
+        """The text before the hit (step -1) or after it (step 1), up to a line beyond the reach of its conditions."""
+        edge, parts = (self._last, [self._after]) if step > 0 else (self._first, [self._before])
+        size = 0
+        window = self._window
+        for line in window.lines_from(edge, step) if within else own_lines(window, self._tracebacks, edge, step):
+            size += len(fold(parts[-1]))
+            parts.append(line.text)
+            if size > (within or MAX_WITHIN):
                 break
-            parts.append(fold(line.text))
-            size += len(parts[-1])
-        return "".join(parts[::step])
+        return "\n".join(parts[::step])
+
+
+def _span_of(letters: int, text: str) -> int:
+    """How many characters the text has before more than so many letters and digits have passed."""
+    if letters >= len(text):
+        return len(text)
+    beyond = next(islice(_LETTER_OR_DIGIT.finditer(text), letters, None), None)
+    return beyond.start() if beyond else len(text)

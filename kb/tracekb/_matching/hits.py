@@ -16,14 +16,13 @@ from tracekb._logs.passage import Passage
 from tracekb._logs.window import Line, Place, Window
 from tracekb._matching.conditions import Surroundings, fits_traceback
 from tracekb._matching.locate import Located, locate
+from tracekb._matching.messages import MESSAGE_LINES as MESSAGE_LINES
 from tracekb._text.fold import lower
 from tracekb._tracebacks.finder import Tracebacks
 from tracekb._tracebacks.model import Reading, Traceback
 
 # The score of a match that rests only on where the log ends.
 AT_END_SCORE = 0.6
-# An error's message may run on for this many lines.
-MESSAGE_LINES = 4
 # Two hits further apart than this on one line are in different messages that were flattened together.
 SAME_MESSAGE = 300
 # Bounds the work on a line that repeats one message without end.
@@ -124,7 +123,8 @@ class Matcher:
         first, start = passage.locate(found.start)
         last, end = passage.locate(found.end)
         text = passage.text[found.start : found.end]
-        if rule and not Surroundings(self._window, first, start, last, end, text).allow(rule.signature):
+        surroundings = Surroundings(self._window, self.tracebacks, first, start, last, end, text)
+        if rule and not surroundings.allow(rule.signature):
             return
         if self.tracebacks.is_stack(*passage.locate(found.end - 1)) or is_mention(passage, found.start, found.end):
             return
@@ -173,7 +173,7 @@ class Matcher:
         start = max(0, line.text.find(name))
         end = start + len(name)
         for rule in self._table.by_exception.get(name, ()):
-            surroundings = Surroundings(self._window, line, start, line, end, name)
+            surroundings = Surroundings(self._window, self.tracebacks, line, start, line, end, name)
             if fits_traceback(rule.signature, traceback) and surroundings.allow(rule.signature):
                 yield Hit(rule, line, line, line.text, start, end, level, reading, size=CLASS_SIZE, message=message)
 

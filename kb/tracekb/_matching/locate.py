@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from tracekb._entries.signature import GAP, Joint, Pattern, allows_fuzzy, parse_pattern
+from tracekb._entries.pattern import GAP, KINDS, UNNAMED, Slot
+from tracekb._entries.signature import Joint, Pattern, allows_fuzzy, parse_pattern
 from tracekb._logs.passage import Passage
 from tracekb._matching.fuzzy import find_fuzzy, fixed_words
 from tracekb._text.fold import WORD, letters_of, lower
@@ -155,7 +156,9 @@ def _complete(pattern: Pattern, pieces: tuple[_Piece, ...], key: _Span, passage:
     if any(fixed_words(piece.text) for piece in lost) or 4 * sum(piece.size for piece in lost) > size:
         return None
     score = sum(span.score * piece.size for span, piece in zip(spans, shown, strict=True)) / size
-    start, end, values = _read_values(pattern, spans, text)
+    if (read := _read_values(pattern, spans, text)) is None:
+        return None
+    start, end, values = read
     return Located(start, end, 1.0 if score > 0.9999 else min(0.99, round(score, 2)), size, values)
 
 
@@ -166,37 +169,68 @@ def _words(text: str) -> list[re.Match[str]]:
 def _fits(joint: Joint, between: str) -> bool:
     if len(between) > MAX_JOINT:
         return False
+    if typed := _typed(joint.slots):
+        return typed.fullmatch(between) is not None
     if GAP in joint.slots:
         return True
     # A line end may have split a value in two.
     return len(_words(between)) <= len(joint.slots) + min(1, between.strip().count("\n"))
 
 
-def _read_values(pattern: Pattern, spans: list[_Span], text: str) -> tuple[int, int, dict[str, str]]:
-    """The hit's bounds, which take in the values at its ends, and the values by name."""
+@lru_cache(maxsize=1024)
+def _typed(slots: tuple[Slot, ...], before: str = r"\W*?", after: str = r"\W*") -> re.Pattern[str] | None:
+    """What a joint must look like if one of its placeholders has a kind. It has a group for each slot."""
+    if not any(slot.kind for slot in slots):
+        return None
+    groups = (r"((?s:.*?))" if slot == GAP else rf"(?<![\w.])({KINDS[slot.kind or 'word']})" for slot in slots)
+    return re.compile(before + r"\W*?".join(groups) + after, re.IGNORECASE)
+
+
+def _read_values(pattern: Pattern, spans: list[_Span], text: str) -> tuple[int, int, dict[str, str]] | None:
+    """The hit's bounds, which take in the values at its ends, and the values by name.
+
+    None if a value at an end is not of its kind. Those between the pieces have been tested already.
+    """
     start, end = spans[0].start, spans[-1].end
     values: dict[str, str] = {}
-    if names := pattern.joints[0].slots:
+    if slots := pattern.joints[0].slots:
         origin = max(text.rfind("\n", 0, start) + 1, start - MAX_JOINT)
-        words = _words(text[origin:start])[-len(names) :]
-        values |= _named(names[::-1], words[::-1])
-        start = origin + words[0].start() if words else start
+        if typed := _typed(slots, "", r"\W*$"):
+            if not (found := typed.search(text[origin:start])):
+                return None
+            values, start = _groups(slots, found), origin + found.start()
+        elif words := _words(text[origin:start])[-len(slots) :]:
+            values, start = _named(slots[::-1], words[::-1]), origin + words[0].start()
     for joint, left, right in zip(pattern.joints[1:], spans, spans[1:], strict=False):
-        words = _words(text[left.end : right.start])
-        gap = joint.slots.index(GAP) if GAP in joint.slots else len(joint.slots)
-        values |= _named(joint.slots[:gap], words) | _named(joint.slots[:gap:-1], words[::-1])
-    if (names := pattern.joints[-1].slots) and not spans[-1].cut_off:
-        words = _words(text[end : end + MAX_JOINT].partition("\n")[0])[: len(names)]
-        values |= _named(names, words)
-        end += words[-1].end() if words else 0
-    return start, end, values
+        values |= _between(joint.slots, text[left.end : right.start])
+    if (slots := pattern.joints[-1].slots) and not spans[-1].cut_off:
+        rest = text[end : end + MAX_JOINT].partition("\n")[0]
+        if typed := _typed(slots, after="$" if slots[-1].kind == "text" else ""):
+            if not (found := typed.match(rest)):
+                return None
+            values, end = values | _groups(slots, found), end + found.end()
+        elif words := _words(rest)[: len(slots)]:
+            values, end = values | _named(slots, words), end + words[-1].end()
+    return start, end, {name: value for name, value in values.items() if name not in (GAP.name, UNNAMED)}
 
 
-def _named(names: tuple[str, ...], words: list[re.Match[str]]) -> dict[str, str]:
+def _between(slots: tuple[Slot, ...], text: str) -> dict[str, str]:
+    if (typed := _typed(slots)) and (found := typed.fullmatch(text)):
+        return _groups(slots, found)
+    words = _words(text)
+    gap = slots.index(GAP) if GAP in slots else len(slots)
+    return _named(slots[:gap], words) | _named(slots[:gap:-1], words[::-1])
+
+
+def _groups(slots: tuple[Slot, ...], found: re.Match[str]) -> dict[str, str]:
+    return {slot.name: value.strip(_AROUND_VALUE) for slot, value in zip(slots, found.groups(), strict=True)}
+
+
+def _named(slots: tuple[Slot, ...], words: list[re.Match[str]]) -> dict[str, str]:
     texts = [word[0] for word in words]
-    if len(texts) == 1 < len(names):
-        texts = re.split(r"[/:,=]", texts[0].strip(_AROUND_VALUE), maxsplit=len(names) - 1)
-    return {name: _trimmed(text) for name, text in zip(names, texts, strict=False) if name != GAP}
+    if len(texts) == 1 < len(slots):
+        texts = re.split(r"[/:,=]", texts[0].strip(_AROUND_VALUE), maxsplit=len(slots) - 1)
+    return {slot.name: _trimmed(text) for slot, text in zip(slots, texts, strict=False)}
 
 
 def _trimmed(value: str) -> str:

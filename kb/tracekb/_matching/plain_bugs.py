@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Iterator
 
 from tracekb._entries.model import EntrySignature
+from tracekb._entries.signature import MAX_WITHIN
 from tracekb._logs.passage import Passage
 from tracekb._logs.segments import segments_of
 from tracekb._logs.window import Window
 from tracekb._matching.conditions import Surroundings, fits_traceback
 from tracekb._matching.locate import Located, locate
+from tracekb._tracebacks.finder import Tracebacks
 from tracekb._tracebacks.model import Traceback
 
 
@@ -19,14 +21,14 @@ def explaining(rules: Iterable[EntrySignature], traceback: Traceback) -> Iterato
     source = (traceback.frames[-1].code if traceback.frames else None) or ""
     text = f"{source}\n{traceback.type}: {traceback.message}"
     window = Window(next(segments_of([text.encode(errors="replace")])))
-    passage = Passage(window, 1)
+    passage, tracebacks = Passage(window, 1), Tracebacks(window)
     whole = Located(passage.own_start, passage.own_end, 1.0, 0, {})
     for rule in fitting:
         for found in locate(rule.signature.text, passage, False, True) if rule.signature.text else [whole]:
-            around = Surroundings(
-                window, *passage.locate(found.start), *passage.locate(found.end), passage.text[found.start : found.end]
-            )
-            if around.allow(rule.signature):
+            ends = (*passage.locate(found.start), *passage.locate(found.end))
+            around = Surroundings(window, tracebacks, *ends, passage.text[found.start : found.end])
+            # This window holds nothing but the error.
+            if around.allow(rule.signature._replace(within=rule.signature.within or MAX_WITHIN)):
                 yield rule, found
                 break
 

@@ -9,6 +9,7 @@ from tracekb._diagnosis.failure import Subject
 from tracekb._diagnosis.step import Step
 from tracekb._entries.model import FIX, Entry, command_of, notes_of
 from tracekb._entries.notes import Note
+from tracekb._entries.pattern import kinds_in
 from tracekb._notes.formulas import JOB, UnsupportedError, worked_out
 from tracekb._notes.sentences import filled, filled_command
 from tracekb._notes.values import value_of, values_in
@@ -56,7 +57,7 @@ class _Applied(NamedTuple):
 def advice_for(entry: Entry, subject: Subject | None, job: JobProfile) -> Advice:
     """An entry with no note and no command needs no subject."""
     notes = notes_of(entry)
-    shared = _shared_values(notes[0].values if notes else (), subject, job) if subject else {}
+    shared = _shared_values(entry, notes[0].values if notes else (), subject, job) if subject else {}
     applied = [one for note in notes if subject and (one := _applied(note, subject, job, shared))]
     first_fix = first_item(entry.sections.get(FIX, ""))
     return Advice(
@@ -70,9 +71,13 @@ def advice_for(entry: Entry, subject: Subject | None, job: JobProfile) -> Advice
     )
 
 
-def _shared_values(lines: tuple[tuple[str, str], ...], subject: Subject, job: JobProfile) -> Values:
+def _shared_values(entry: Entry, lines: tuple[tuple[str, str], ...], subject: Subject, job: JobProfile) -> Values:
     """What is known of the error, and what the entry's `values` add. Of these, the first to give a name counts."""
-    known = {name: value_of(value) if type(value) is str else value for name, value in subject.values.items()}
+    kinds = kinds_in(entry.messages)
+    known = {
+        name: value_of(value, kinds.get(name, "word")) if type(value) is str else value
+        for name, value in subject.values.items()
+    }
     known[JOB] = job
     if where := subject.where:
         known["your_place"] = where.short_place

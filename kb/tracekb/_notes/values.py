@@ -2,18 +2,10 @@
 
 import math
 import re
-from functools import lru_cache
-from itertools import islice
 
-from tracekb._entries.notes import KINDS, SLOT
-
-# The pieces of a pattern lie at most this far apart.
-MAX_GAP = 600
-# Bounds the work on a message that repeats a pattern's first piece without end.
-MAX_TRIES = 20
+from tracekb._entries.pattern import KINDS, kinds_in, places_of
 
 _UNITS = ("bytes", "KiB", "MiB", "GiB", "TiB")
-_QUOTES = "'\"`‘’“”"
 
 
 class Number(float):
@@ -53,6 +45,8 @@ class Prose(str):
 
 
 def value_of(text: str, kind: str = "word") -> object:
+    if not re.fullmatch(KINDS[kind], text, re.IGNORECASE):
+        return text
     if kind == "size":
         number = re.match(r"[\d.]+", text)
         assert number
@@ -67,42 +61,8 @@ def value_of(text: str, kind: str = "word") -> object:
 
 def values_in(pattern: str, text: str) -> dict[str, object] | None:
     """The values at the first place where the pattern stands in the text, or None."""
-    first, *rest = _compiled(pattern)
-    for start in islice(first.finditer(text), MAX_TRIES):
-        found = [start]
-        for piece in rest:
-            following = piece.search(text, found[-1].end())
-            if following is None:
-                return None
-            if following.start() > found[-1].end() + MAX_GAP:
-                break
-            found.append(following)
-        else:
-            kinds = {slot["name"]: slot["kind"] or "word" for slot in SLOT.finditer(pattern)}
-            return {name: value_of(value, kinds[name]) for one in found for name, value in one.groupdict().items()}
-    return None
-
-
-@lru_cache(maxsize=1024)
-def _compiled(pattern: str) -> list[re.Pattern[str]]:
-    """Case, the amount of space and the style of quotes do not matter."""
-    pieces = []
-    for piece in pattern.split(" ... "):
-        parts, at, seen = [], 0, set()
-        for slot in SLOT.finditer(piece):
-            name, kind = slot["name"], slot["kind"] or "word"
-            value = f"(?P={name})" if name in seen else f"(?P<{name}>{KINDS[kind]})"
-            starts_word = r"(?<![\w.])" if slot.start() == 0 else ""
-            parts += [
-                _literal(piece[at : slot.start()]),
-                starts_word + value + "$" * (kind == "text" and slot.end() == len(piece)),
-            ]
-            seen.add(name)
-            at = slot.end()
-        pieces.append(re.compile("".join([*parts, _literal(piece[at:])]), re.IGNORECASE | re.MULTILINE))
-    return pieces
-
-
-def _literal(text: str) -> str:
-    characters = re.sub(r"\s+", " ", text.replace("\\{", "{"))
-    return "".join(r"\s+" if c == " " else f"[{_QUOTES}]" if c in _QUOTES else re.escape(c) for c in characters)
+    found = next(places_of(pattern, text), None)
+    if found is None:
+        return None
+    kinds = kinds_in([pattern])
+    return {name: value_of(value, kinds[name]) for name, value in found.values.items()}

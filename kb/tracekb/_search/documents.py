@@ -6,13 +6,12 @@ from collections import defaultdict
 from tracekb._entries.model import CONFIRM, EXAMPLE, FIX, WHY, Entry, signatures_of
 from tracekb._search.terms import terms_of
 from tracekb._signals import spellings_of
-from tracekb._text.markup import LINK
+from tracekb._text.markup import LINK, SIGNATURE_SYNTAX
 
 # What one occurrence of a word adds to its count in the entry. Messages count for little because an entry repeats the
 # same words in many of them.
 FIELD_WEIGHTS = {"title": 2.0, "keywords": 1.5, "summary": 1.5, "messages": 0.7, "body": 0.5}
 
-_PLACEHOLDER = re.compile(r"\{\w+\}")
 _CLASS_NAME = re.compile(
     r"""
       \b [A-Z]\w* (?:Error|Exception|Warning) \b     # SSLError
@@ -39,7 +38,7 @@ def fields_of(entry: Entry) -> dict[str, str]:
         "title": f"{entry.id} {entry.title}",
         "keywords": " ".join((*entry.keywords, *entry.tags, *map(spellings_of, signals), *class_names_of(entry))),
         "summary": LINK.sub(r"\1", entry.summary),
-        "messages": _PLACEHOLDER.sub(" ", " ".join(entry.messages)),
+        "messages": SIGNATURE_SYNTAX.sub(" ", " ".join(entry.messages)),
         "body": LINK.sub(r"\1", " ".join(entry.sections.get(name, "") for name in (WHY, CONFIRM, FIX))),
     }
 

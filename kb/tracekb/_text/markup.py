@@ -8,12 +8,12 @@ from typing import NamedTuple
 LINK = re.compile(r"""\[(?P<words>[^\]]*)\]\((?P<target>[^)\s]*)(?:\s+(?:"[^"]*"|'[^']*'))?\)""")
 # The targets that a page keeps, besides other entries.
 WEB_LINK = re.compile(r"(?:https?://|mailto:)", re.IGNORECASE)
-# What a signature's text holds besides the message's own words.
+# What a pattern holds besides the message's own words.
 SIGNATURE_SYNTAX = re.compile(
     r"""
-    \\(?P<escaped>\{|\.\.\.)         # \{ or \... for the characters themselves
-    | \{(?P<name>[A-Za-z_]\w*)\}     # {name}, a placeholder for one value
-    | (?<=\s)\.\.\.(?=\s)            # ..., a gap
+    \\(?P<escaped>\{|\.\.\.)                          # \{ or \... for the characters themselves
+    | \{(?P<name>[A-Za-z_]\w*)(?::(?P<kind>\w+))?\}   # {name} or {name:kind}, a placeholder for one value
+    | (?<=\s)\.\.\.(?=\s)                             # ..., a gap
     """,
     re.VERBOSE,
 )

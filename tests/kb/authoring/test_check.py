@@ -22,6 +22,12 @@ def noted(name: str, *lines: str, front="") -> str:
     return entry(name, front=front).replace("\n+++\n", f"\n{notes}\n+++\n")
 
 
+def guarded(name: str, *terms: str, form=2, look_alike="dry run") -> str:
+    """The signatures are on line 6."""
+    rest = f"## Not to be confused with\n```\nthe {name} gizmo is sealed ({look_alike})\n```"
+    return entry(name, front=f"format = {form}\nunless = {json.dumps(terms)}", rest=rest)
+
+
 def plain_bug(message: str, example: str, rest="") -> str:
     signature = f'[{{ exception = "LookupError", text = "{message}" }}]'
     text = entry("", signatures=["?"], example=example, front="plain_bug = true", rest=rest)
@@ -49,6 +55,20 @@ FAULTY = {
     "egg": (entry("ovum", front='explains = ["hen"]'), 4, "cycle", "egg explains hen"),
     "itself": (entry("fern", front='explains = ["itself"]'), 4, "cycle", "itself explains itself"),
     "wrong-example": (entry("gorse", rest="```\nall is well\n```"), 12, "example-missed", "matches no entry"),
+    "two-word-value": (
+        entry("", signatures=["has used {used} of its lichen quota"], example="has used 9 of its lichen quota")
+        + "```\nQuotaError: has used 120 GiB of its lichen quota\n```",
+        13,
+        "example-missed",
+        "as in {used:size}",
+    ),
+    "stopped-example": (
+        entry("mallow", front='unless = ["dry run"]', rest="```\nOSError: the mallow gizmo is sealed (dry run)\n```"),
+        12,
+        "example-missed",
+        'Stopped by unless: "dry run" stands',
+    ),
+    "needless": (guarded("nutmeg", "dry run", "rehearsal"), 6, "needless-term", 'needs unless "rehearsal"'),
     "outranked": (
         entry("hazel", rest="```\nRuntimeError: can't start new thread\n```"),
         12,
@@ -122,6 +142,8 @@ SOUND = {
     "note-for-a-later-line": noted("holly", 'when = "sealed {times}"', 'if = "times == 2"', 'say = "x"').replace(
         "sealed\n```", "sealed 1 time\nGizmoError: the holly gizmo is sealed 2 times\n```"
     ),
+    "guarded-twice": guarded("orchid", "dry run", "rehearsal", look_alike="dry run, a rehearsal"),
+    "guarded-in-format-1": guarded("poppy", "dry run", "rehearsal", form=1),
     "explains-a-bug": plain_bug("no such moss", "LookupError: no such moss"),
     "links-well": entry("maple", front='explains = ["thread-limit"]', rest="[It](teammate.md), [bad](yaml.md)."),
     "links-to-the-web": entry("nettle", rest="[Docs](https://example.org/docs/install.md), `[a](b.md)`."),

@@ -52,7 +52,7 @@ def test_an_entry_loads_the_same_however_it_was_saved(tmp_path, data):
         (entry_text({"text": "some text", "unles": "x"}), 4, "did you mean unless"),
         (entry_text({"signal": "SIGWHAT"}), 4, "signal must be"),
         (entry_text("some text", fallback="yes"), 4, "true or false"),
-        (entry_text("some text", format=2), 4, "format 2 is not known"),
+        (entry_text("some text", format=3), 4, "format 3 is not known"),
         (entry_text("some text", body="## Fix\nDo it."), 6, "opening paragraph"),
         (entry_text("some text", body="Text.\n```\nopen"), 7, "never closed"),
         (TEXT.encode("latin-1"), 2, "not UTF-8"),

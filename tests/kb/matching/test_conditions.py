@@ -1,6 +1,6 @@
 import pytest
 
-from small_base import base_of, entry_text
+from small_base import base_of, entry_text, traceback
 
 FILLER = "the loader reads one more record\n"
 
@@ -67,3 +67,50 @@ def test_a_match_on_where_the_log_ends_is_only_likely():
     diagnosis = base_of(one=entry_text({"text": "Publishing image:", "at_end": True})).match("Publishing image: a")
     assert (diagnosis.verdict, diagnosis.headline) == ("cause", "Likely cause")
     assert diagnosis.matches[0].score < 0.8
+
+
+def matches_now(signature, log, **fields):
+    return bool(base_of(one=entry_text(signature, format=2, **fields)).match(log).matches)
+
+
+@pytest.mark.parametrize(
+    ("rest", "is_cancelled"),
+    [("(pipe 3)", True), ("in BrokenPipeError", True), ("NAMED_PIPE", True), ("in pipeline", False), ("pipes", False)],
+)
+def test_a_condition_matches_whole_words(rest, is_cancelled):
+    assert matches_now({"text": "stream ended", "unless": "pipe"}, f"stream ended {rest}") is not is_cancelled
+
+
+def test_a_condition_takes_typed_placeholders():
+    signature = {"text": "stream ended", "with": "after {read:size}"}
+    assert matches_now(signature, "stream ended after 1.5 GiB")
+    assert not matches_now(signature, "stream ended after lunch")
+
+
+CHAINED = traceback("KeyError: 'vault'") + "\nDuring handling of the above exception, another exception occurred:\n\n"
+
+
+@pytest.mark.parametrize(
+    ("log", "is_own"),
+    [
+        (traceback("OSError: stream ended", "vault.read()"), True),
+        (CHAINED + traceback("OSError: stream ended"), True),
+        (traceback("OSError: stream ended\nwhile reading\nthe vault"), True),
+        ("ERROR cannot read the vault:\n  part 3\n  stream ended", True),
+        ("ERROR stream ended\n  in the vault", True),
+        ("vault version 2.21\n" + traceback("OSError: stream ended"), False),
+        ("opening the vault\nstream ended", False),
+        ("ERROR the vault is slow\nERROR stream ended", False),
+        ("ERROR stream ended\nINFO closing the vault", False),
+        ("ERROR stream ended\n" + FILLER * 4 + "closing the vault", False),
+    ],
+)
+def test_a_condition_sees_the_errors_own_message_and_traceback(log, is_own):
+    assert matches_now({"text": "stream ended", "with": "vault"}, log) is is_own
+    assert matches_now({"text": "stream ended", "with": "vault", "within": 300}, log)
+
+
+def test_an_entrys_unless_holds_for_each_of_its_signatures():
+    base = base_of(one=entry_text("stream ended", "vault sealed", format=2, unless=["as planned"]))
+    logs = ("stream ended", "vault sealed", "stream ended as planned", "vault sealed as planned")
+    assert [bool(base.match(log).matches) for log in logs] == [True, True, False, False]

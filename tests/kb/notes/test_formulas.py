@@ -2,8 +2,9 @@
 
 import pytest
 
+from tracekb._entries.pattern import MAX_GAP
 from tracekb._notes.formulas import UnsupportedError, worked_out
-from tracekb._notes.values import MAX_GAP, values_in
+from tracekb._notes.values import values_in
 
 VALUES = values_in(
     "{asked:size} of {total:size}, {shape:shape}, {count} in {path}", "512 MiB of 2.00 GiB, [-1, 3, 4], 7 in data/a"

@@ -1,0 +1,40 @@
+"""Which lines belong to one error: its message and, if it has one, its whole chain of tracebacks."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from tracekb._lines.severity import Severity, severity
+from tracekb._logs.window import Line, Window
+from tracekb._tracebacks.finder import Tracebacks
+
+# An error's message may run on for this many lines.
+MESSAGE_LINES = 4
+
+
+def own_lines(window: Window, tracebacks: Tracebacks, line: Line, step: int) -> Iterator[Line]:
+    """The lines of the same error after `line` (step 1) or before it (step -1), the nearest first.
+
+    Outside a traceback, a message starts on a line that is marked as an error, and runs on over unmarked lines:
+
+        Error response from daemon: failed to create task:      its start
+          mount /data: no such file or directory                more of it
+        INFO retrying in 5 s                                    another message
+    """
+    lines = window.lines_from(line, step)
+    reading = tracebacks.reading(line)
+    if reading and line is not (edge := reading.chain.last if step > 0 else reading.chain.first):
+        for other in lines:
+            yield other
+            if other.place >= edge.place if step > 0 else other.place <= edge.place:
+                break
+    near = list(islice(lines, MESSAGE_LINES))
+    unmarked = next((at for at, other in enumerate(near) if _starts_message(tracebacks, other)), len(near))
+    if step > 0:
+        yield from near[:unmarked]
+    elif unmarked < len(near) and severity(near[unmarked]) >= Severity.LOGGED:
+        is_more_of_it = not (reading or _starts_message(tracebacks, line))
+        yield from near[: unmarked + 1] if is_more_of_it else ()
+
+
+def _starts_message(tracebacks: Tracebacks, line: Line) -> bool:
+    return severity(line) not in (Severity.NONE, Severity.WORDS) or tracebacks.starts_stack(line)
