@@ -3,11 +3,16 @@
 import contextlib
 import os
 import re
+import sys
 import traceback
 from typing import Any
 
 from tracekb._diagnosis.model import Diagnosis
-from tracekb._knowledge_base import load
+from tracekb._knowledge import load_knowledge
+from tracekb._machine.look import look_at
+from tracekb._machine.model import Machine
+from tracekb._pipeline import diagnose
+from tracekb._reading.job import job_in_memory
 
 _FILE = re.compile(r'(?<=File ")[^"\n]+(?=", line)')
 
@@ -17,17 +22,21 @@ class _Listener:
 
     def __init__(self, shell: Any) -> None:
         self._shell = shell
-        self._base = load(*filter(None, os.environ.get("TRACEKB_ENTRIES", "").split(os.pathsep)))
+        self._knowledge = load_knowledge(tuple(filter(None, os.environ.get("TRACEKB_ENTRIES", "").split(os.pathsep))))
 
     def __call__(self, result: Any) -> None:
         # Whatever goes wrong here, the cell has its own error to show.
         with contextlib.suppress(Exception):
             error = result.error_in_exec or result.error_before_exec
             # The user who pressed Stop knows why the cell ended.
-            if isinstance(error, Exception) and _adds_something(diagnosis := self._base.match(self._text_of(error))):
+            if isinstance(error, Exception) and _adds_something(diagnosis := self._diagnosis_of(error)):
                 self._shell.display_pub.publish(
                     {"text/plain": str(diagnosis), "text/markdown": diagnosis._repr_markdown_()}
                 )
+
+    def _diagnosis_of(self, error: Exception) -> Diagnosis:
+        look = look_at(Machine.here(sys.executable, error), self._knowledge.entries)
+        return diagnose(self._knowledge, job_in_memory(self._text_of(error), None, None), looks=[look])
 
     def _text_of(self, error: Exception) -> str:
         """The traceback, with each cell under the name that the notebook shows and not its temporary file's."""
@@ -51,4 +60,4 @@ def stop(shell: Any) -> None:
 
 
 def _adds_something(diagnosis: Diagnosis) -> bool:
-    return diagnosis.root is not None and bool(diagnosis.lead or diagnosis.root.explanation)
+    return diagnosis.root is not None and bool(diagnosis.lead or diagnosis.root.explanation or diagnosis.facts)

@@ -39,6 +39,8 @@ def job_of_arguments(paths: tuple[str, ...], exit_code: int | None) -> Job:
 @click.option("--base-url", metavar="URL", help="With --markdown: link to the entries of the service or site there.")
 @click.option("--exit-code", type=int, metavar="N", help="The job's exit status, which the log may not show.")
 @click.option("--all", "whole", is_flag=True, help="The long answer: why, how to confirm, every fix, other errors.")
+@click.option("--here", is_flag=True, help="The job ran on this machine, from this folder, so look at it.")
+@click.option("--python", metavar="PATH", help="With --here: the job's interpreter, if it is not the python on PATH.")
 @click.option("--explain", is_flag=True, help="Say which signature hit, and why each entry ranks where it does.")
 @click.option("--why-not", metavar="ID", help="With all that --explain says, say why this entry did not match.")
 @entries_option
@@ -49,6 +51,8 @@ def match(
     base_url: str | None,
     exit_code: int | None,
     whole: bool,
+    here: bool,
+    python: str | None,
     explain: bool,
     why_not: str | None,
     folders: tuple[str, ...],
@@ -61,17 +65,25 @@ def match(
         raise click.UsageError("choose one of --json and --markdown")
     if why_not is not None and (as_json or markdown):
         raise click.UsageError("--why-not prints text, so it goes with neither --json nor --markdown")
+    if python is not None and not here:
+        raise tracekb.InputError("--python needs --here, as in: --here --python .venv/bin/python")
     base_url = base_url and check_base_url(base_url)
     # A scan makes millions of objects and no cycle, so looking for cycles would only cost time.
     gc.set_threshold(GC_THRESHOLD)
-    knowledge, job = load_knowledge(folders), job_of_arguments(paths, exit_code)
+    knowledge, looks = load_knowledge(folders), []
+    if here:
+        from tracekb._machine.look import look_at
+        from tracekb._machine.model import Machine
+
+        looks.append(look_at(Machine.here(python), knowledge.entries))
+    job = job_of_arguments(paths, exit_code)
     if why_not is not None:
         from tracekb._authoring.why_not import held_in_memory, reasons_against
 
         if why_not not in knowledge.entries:
             raise tracekb.InputError(f"there is no entry {why_not}; is its folder given with --entries?")
         job = held_in_memory(job)
-    diagnosis = diagnose(knowledge, job, parallel=True)
+    diagnosis = diagnose(knowledge, job, looks=looks, parallel=True)
     if as_json:
         echo_json(diagnosis.to_dict())
     elif markdown:

@@ -1,0 +1,53 @@
+"""Tries the ways in which an environment can be at fault, the surest first."""
+
+from pathlib import Path
+
+from tracekb._diagnosis.step import Step
+from tracekb._machine.model import Machine, Seen, Trouble
+from tracekb._machine.packages import mismatches, missing, shadows
+from tracekb._machine.packages.environment import Environment
+from tracekb._machine.packages.scene import Scene
+from tracekb._machine.wording import code, listed
+
+CHECKS = (
+    shadows.shadowed_library,
+    shadows.shadowed_folder,
+    missing.lost_files,
+    missing.missing_module,
+    mismatches.unmet_requirement,
+    mismatches.bound_in_message,
+    mismatches.wrong_python,
+    mismatches.undeclared_mismatch,
+)
+
+
+def environment(machine: Machine, trouble: Trouble) -> Seen:
+    is_pythons = trouble.exceptions or trouble.says("No module named")
+    if not is_pythons or (found := Environment.of(machine)) is None:
+        return
+    if foreign := _foreign_folder(machine, trouble, found):
+        yield (
+            f"The traceback runs through {code(foreign)}, where {code(found.python)} does not look, so no package was "
+            "checked. `match --here --python PATH` names the job's interpreter."
+        )
+        return
+    scene = Scene(machine, trouble, found)
+    for check in CHECKS:
+        for item in check(scene):
+            yield item
+            if isinstance(item, Step):
+                return
+    if mismatches.is_about_releases(scene):
+        involved = list(dict.fromkeys(filter(None, (mismatches.provider_of(scene), *scene.libraries))))
+        if involved := involved[: mismatches.MAX_FACTS]:
+            yield f"{code(found.python)} (Python {found.version}) has {listed(map(str, involved))}."
+            yield mismatches.versions_of(involved)
+
+
+def _foreign_folder(machine: Machine, trouble: Trouble, found: Environment) -> Path | None:
+    """A `site-packages` that shows that the job ran with another interpreter. We do not run one that a log names."""
+    files = (machine.path(frame.file) for frame in trouble.frames)
+    folders = [folder for file in files for folder in file.parents if folder.name in ("site-packages", "dist-packages")]
+    own = {folder.resolve() for folder in found.path}
+    # The outer frames may be a launcher's, which started the job's interpreter.
+    return folders[-1] if folders and folders[-1].resolve() not in own else None
