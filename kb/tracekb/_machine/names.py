@@ -23,6 +23,9 @@ def paths_in(message: str) -> list[str]:
     # Python's own OSError ends in its path, whatever that looks like: `[Errno 2] No such file or directory: 'runs'`.
     if found := re.search(r"""\[(?:Errno|WinError) \d+\][^:'"\n]+: b?(['"])(.+?)\1(?: -> b?(['"])(.+?)\3)?""", text):
         return [path.replace("\\\\", "\\") for path in (found[2], found[4]) if path]
+    # A path that ends in a line feed is printed with `\n`, where the log's reader starts a new line.
+    if found := re.search(r"\[Errno \d+\][^:'\n]+: '([^'\n]+)$", text):
+        return [found[1] + "\\n"]
     quoted = [found["path"] for found in _QUOTED.finditer(text)]
     bare = (word.rstrip(".:!") for word in _BARE.findall(_QUOTED.sub(" ", text)))
     paths = (path for path in (*quoted, *bare) if _LOOKS_LIKE_A_PATH.search(path) and "://" not in path)

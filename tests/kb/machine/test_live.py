@@ -16,7 +16,7 @@ class Linear:
 @pytest.fixture
 def raised(seen, write):
     def raised(source):
-        with pytest.raises(Exception) as caught:  # noqa: B017
+        with pytest.raises(Exception) as caught:
             runpy.run_path(str(write("cell.py", source)))
         return seen("".join(traceback.format_exception(caught.value)), exception=caught.value)
 
