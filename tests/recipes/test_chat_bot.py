@@ -31,7 +31,7 @@ def ask(recipes):
 
 def test_a_paste_gets_its_cause_and_a_link_without_the_marker(ask, service):
     answer = ask(service, "help, what is this?\n```\nRuntimeError: can't start new thread\n```")
-    assert answer.startswith("**Root cause: ") and f"({service}/entries/thread-limit)" in answer
+    assert answer.startswith("```text\nRuntimeError") and f"({service}/entries/thread-limit)" in answer
     assert "<!--" not in answer
 
 

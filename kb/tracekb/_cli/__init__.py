@@ -35,7 +35,9 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise
         except (TracekbError, OSError) as error:
-            click.echo(f"tracekb: {plain(str(error))}", err=True)
+            from tracekb._text.secrets import mask
+
+            click.echo(f"tracekb: {plain(mask(str(error)))}", err=True)
             ctx.exit(2)
 
 

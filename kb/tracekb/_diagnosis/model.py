@@ -7,7 +7,7 @@ from typing import Any, Literal
 from tracekb._diagnosis.failure import Context, Failure, Subject
 from tracekb._diagnosis.process import Process
 from tracekb._diagnosis.step import Step
-from tracekb._diagnosis.wording import headline_of, notice_of
+from tracekb._diagnosis.wording import ShortAnswer, headline_of, notice_of, process_cells, short_answer_of
 from tracekb._entries.model import Action, Role
 
 Verdict = Literal["cause", "symptom", "unknown", "harmless", "no_error"]
@@ -160,6 +160,16 @@ class Diagnosis:
         return headline_of(self)
 
     @property
+    def short(self) -> ShortAnswer:
+        """What to show first: the error, the reason and the step."""
+        return short_answer_of(self)
+
+    @property
+    def process_rows(self) -> tuple[tuple[str, ...], ...]:
+        """For each of `processes`, as text: who, the ending, the last step, the user's line and the error."""
+        return tuple(map(process_cells, self.processes))
+
+    @property
     def notice(self) -> str:
         """A sentence on what the answer lacks, such as the end of a traceback. Most often it is empty."""
         return notice_of(self)
@@ -205,7 +215,7 @@ class Diagnosis:
     def to_markdown(self, base_url: str | None = None, *, whole: bool = False) -> str:
         """A short comment for an issue or a chat. With `base_url`, it links to `<base_url>/entries/<id>`.
 
-        It gives the first fix alone, unless `whole` is set.
+        It gives the reason and the step. `whole` adds the notes, every fix and the other errors.
         """
         from tracekb._diagnosis.comment import comment
 
@@ -213,9 +223,9 @@ class Diagnosis:
 
     def _repr_markdown_(self) -> str:
         """How a notebook shows it."""
-        from tracekb._diagnosis.comment import comment
+        from tracekb._diagnosis.comment import in_a_notebook
 
-        return comment(self, None, whole=True)
+        return in_a_notebook(self)
 
     def _repr_pretty_(self, printer: Any, _: bool) -> None:
         """How IPython shows it in a terminal."""

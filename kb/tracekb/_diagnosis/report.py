@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import click
 
+from tracekb._diagnosis.wording import place_in_log, process_table, short_answer_of
 from tracekb._text.printable import plain
 from tracekb._text.terminal import dim, heading, prose
 
 if TYPE_CHECKING:
-    from tracekb._diagnosis.failure import Failure
-    from tracekb._diagnosis.model import Diagnosis, Evidence, Match, Unexplained
+    from tracekb._diagnosis.failure import Explanation, Failure
+    from tracekb._diagnosis.model import Diagnosis, Evidence, Match
 
 MAX_LINES = 3
 MAX_MESSAGE_LINES = 8
@@ -20,84 +21,85 @@ _COLOURS = {"cause": "red", "symptom": "yellow", "unknown": "yellow", "harmless"
 
 
 def report(diagnosis: Diagnosis, explain: bool = False, whole: bool = False) -> Iterator[str]:
-    """The lines to print: the answer, its place and its proof, what to do, then everything else in a line each."""
-    shown, lead = diagnosis.root or diagnosis.earlier_run, diagnosis.lead
-    headline = click.style(plain(diagnosis.headline), fg=_COLOURS[diagnosis.verdict], bold=True)
-    is_named = diagnosis.verdict == "cause" and not diagnosis.independent
-    yield f"{headline}: {_name(lead)}" if lead and is_named else headline
-    if shown:
-        yield from _failure(shown)
-        yield from _more_evidence(shown, lead if is_named else None)
-    if diagnosis.notice:
-        yield from prose(diagnosis.notice)
-    for other in diagnosis.others:
-        named = next((match for match in diagnosis.matches if match.id == other.entry), None)
-        yield from ("", *([f"  {_name(named)}"] if named else ()), *_failure(other))
-    if shown and (explanation := shown.explanation):
-        yield from ("", f"{heading(explanation.title)}  {dim(f'[{explanation.id}]')}", *prose(explanation.summary))
-        yield from _sections({"In this log": "\n\n".join(explanation.notes), "What to check": explanation.fix})
-    elif diagnosis.verdict == "unknown" and shown and not diagnosis.notice:
-        yield from ("", f"No entry explains this error. Start at {'your line' if shown.where else 'the line'} above.")
-    if lead:
-        yield from _in_full(lead, diagnosis, is_named, shown)
-    yield from _the_rest(diagnosis)
-    if diagnosis.warnings:
-        yield from ("", heading("Not read in full"), *(f"  {plain(warning)}" for warning in diagnosis.warnings))
-    if explain and diagnosis.matches:
-        yield from ("", heading("Why this order"))
-        for number, match in enumerate(diagnosis.matches, 1):
-            yield plain(f"  {number}. {match.id} (score {match.score:g}): {match.reason}")
+    """The lines to print: the error and its place, the reason and the step. `whole` adds all else that is known."""
+    answer = short_answer_of(diagnosis)
+    if answer.headline:
+        yield click.style(plain(answer.headline), fg=_COLOURS[diagnosis.verdict], bold=True)
+    if answer.error:
+        yield from _error(answer.error, MAX_MESSAGE_LINES if whole else MAX_LINES - 1)
+    for other in () if whole else diagnosis.others[:MAX_LINES]:
+        yield f"  {dim('also')} {plain(other.text[:100])}  {dim(_where(other, brief=True))}"
+    tag = f" [{answer.entry}]" if answer.entry else ""
+    if reason := (f"{answer.label}{tag}: " if answer.label else "") + answer.reason:
+        yield from ("", *prose(reason, indent=""))
+    if answer.step:
+        yield from ("", heading("Do this"), *prose(answer.step))
+        yield from [f"  {click.style(plain(answer.command), fg='cyan')}"] if answer.command else ()
+    yield from [f"  {heading('Ask')}: {plain(answer.owner)}"] if answer.owner else ()
+    yield from _listed("Processes", process_table(diagnosis, whole))
+    yield from _sections({"Checked": "\n\n".join(diagnosis.facts)})
+    yield from _listed("Not read in full", diagnosis.warnings)
+    if whole:
+        yield from _the_long_answer(diagnosis)
+    elif diagnosis.matches or diagnosis.unexplained[1:] or diagnosis.outlived or answer.entry:
+        yield from ("", dim(f"More: {f'tracekb show {answer.entry}, or ' if answer.entry else ''}match --all"))
+    if explain:
+        order = [f"{at}. {one.id} (score {one.score:g}): {one.reason}" for at, one in enumerate(diagnosis.matches, 1)]
+        yield from _listed("Why this order", order)
 
 
 def plain_report(diagnosis: Diagnosis) -> str:
     return click.unstyle("\n".join(report(diagnosis)))
 
 
-def _name(match: Match) -> str:
+def _listed(title: str, lines: Sequence[str]) -> Iterator[str]:
+    if lines:
+        yield from ("", heading(title), *(f"  {plain(line)}" for line in lines))
+
+
+def _error(failure: Failure, more_lines: int) -> Iterator[str]:
+    yield _marked(failure)
+    yield from (f"    {plain(line)}" for line in failure.details[:more_lines])
+    yield f"  {heading(failure.where.place) + '  ' if failure.where else ''}{dim(f'({_where(failure)})')}"
+    if failure.where and failure.where.code:
+        yield f"    {plain(failure.where.code)}"
+
+
+def _where(failure: Failure, brief: bool = False) -> str:
+    return ", ".join(filter(None, (place_in_log(failure, brief), failure.remark)))
+
+
+def _marked(item: Evidence | Failure) -> str:
+    text, (start, end) = plain(item.text), item.span
+    return f"{text[:start]}{click.style(text[start:end], fg='red', bold=True) if end else ''}{text[end:]}"
+
+
+def _name(match: Match | Explanation) -> str:
     return f"{heading(match.title)}  {dim(f'[{match.id}]')}"
 
 
-def _failure(failure: Failure) -> Iterator[str]:
-    if where := failure.where:
-        yield f"  {heading(where.place)}"
-        yield from [f"    {plain(where.code)}"] if where.code else ()
-    yield from _line(failure, failure.span, failure.remark)
-    yield from (f"    {plain(line)}" for line in failure.details[:MAX_MESSAGE_LINES])
+def _the_long_answer(diagnosis: Diagnosis) -> Iterator[str]:
+    shown, lead = diagnosis.root or diagnosis.earlier_run, diagnosis.lead
+    for other in diagnosis.others:
+        named = next((match for match in diagnosis.matches if match.id == other.entry), None)
+        yield from ("", *([_name(named)] if named else ()), *_error(other, MAX_MESSAGE_LINES))
+    if shown and (bug := shown.explanation):
+        yield from ("", _name(bug), *prose(bug.summary))
+        yield from _sections({"In this log": "\n\n".join(bug.notes), "What to check": bug.fix})
+    if lead:
+        yield from _in_full(lead, shown)
+    yield from _the_rest(diagnosis)
 
 
-def _line(item: Evidence | Failure, span: tuple[int, int], remark: str = "") -> Iterator[str]:
-    text, (start, end) = plain(item.text), span
-    yield f"  {dim(', '.join(filter(None, (_place(item), remark))))}"
-    yield f"    {text[:start]}{click.style(text[start:end], fg='red', bold=True) if end else ''}{text[end:]}"
-
-
-def _more_evidence(shown: Failure, lead: Match | None) -> Iterator[str]:
-    further = [one for one in (lead.evidence if lead else ()) if one.text.strip() not in shown.full_text]
-    for evidence in further[: MAX_LINES - 1]:
-        yield from _line(evidence, evidence.span)
-
-
-def _in_full(match: Match, diagnosis: Diagnosis, is_named: bool, shown: Failure | None) -> Iterator[str]:
-    is_shown = shown is not None and shown.entry == match.id
-    if not is_named:
-        label = (
-            "Harmless notice"
-            if match.role == "harmless"
-            else "Follow-on error"
-            if diagnosis.verdict == "symptom"
-            else ""
-        )
-        yield from ("", f"{heading(label)}: {_name(match)}" if label else _name(match))
-        yield from () if is_shown else _line(match.evidence[0], match.evidence[0].span)
-    if is_named or is_shown or match.role == "harmless":
-        yield from ("", *prose(match.summary))
-        confirm = "" if match.role == "harmless" else match.confirm
-        yield from _sections({"In this log": "\n\n".join(match.notes), "Confirm it": confirm, "Fix": match.fix})
-    else:
-        # The root has the advice. Of what only follows from it, a sentence is enough.
-        yield from prose("\n\n".join((match.summary, *match.notes)))
-    if match.owner:
-        yield from ("", f"{heading('Ask')}: {plain(match.owner)}")
+def _in_full(match: Match, shown: Failure | None) -> Iterator[str]:
+    # The root has the advice. Of what only follows from it, a sentence is enough.
+    only_follows = match.role == "symptom" and shown is not None and shown.entry != match.id
+    yield from ("", f"{heading('Follow-on error')}: " * only_follows + _name(match), *prose(match.summary))
+    for one in [one for one in match.evidence if not shown or one.text.strip() not in shown.full_text][:MAX_LINES]:
+        yield f"    {_marked(one)}  {dim(place_in_log(one))}"
+    yield from _sections({"In this log": "\n\n".join(match.notes)})
+    if not only_follows:
+        yield from _sections({"Confirm it": "" if match.role == "harmless" else match.confirm, "Fix": match.fix})
 
 
 def _sections(texts: dict[str, str]) -> Iterator[str]:
@@ -110,9 +112,10 @@ def _the_rest(diagnosis: Diagnosis) -> Iterator[str]:
     named = {other.entry for other in diagnosis.others}
     lines = [_in_a_line(match) for match in diagnosis.matches if match is not diagnosis.lead and match.id not in named]
     for label, errors in (("unknown", diagnosis.further_errors), ("outlived", diagnosis.outlived)):
-        errors = tuple(error for error in errors if not diagnosis.shows(error))
         lines += [
-            f"  {label:9}{plain(error.text[:100])}  {dim(_place(error, brief=True))}" for error in errors[:MAX_LINES]
+            f"  {label:9}{plain(error.text[:100])}  {dim(place_in_log(error, brief=True))}"
+            for error in errors
+            if not diagnosis.shows(error)
         ]
     if lines:
         yield from ("", heading("Also in this log"), *lines)
@@ -120,14 +123,4 @@ def _the_rest(diagnosis: Diagnosis) -> Iterator[str]:
 
 def _in_a_line(match: Match) -> str:
     role = "outlived" if match.survived else match.role
-    return f"  {role:9}{plain(match.title)}  {dim(f'[{match.id}] {_place(match.evidence[0], brief=True)}')}"
-
-
-def _place(item: Evidence | Unexplained | Failure, brief: bool = False) -> str:
-    if item.line is None:
-        return "not from the log"
-    parts = [f"line {item.line}" if item.source is None else f"{item.source}:{item.line}"]
-    if not brief:
-        parts += [f"rank {item.rank}"] * (item.rank is not None) + [f"host {item.host}"] * (item.host is not None)
-        parts += [f"{item.count} times"] * (item.count > 1)
-    return ", ".join(parts)
+    return f"  {role:9}{plain(match.title)}  {dim(f'[{match.id}] {place_in_log(match.evidence[0], brief=True)}')}"

@@ -35,6 +35,8 @@ class Advice(NamedTuple):
     first_fixes: tuple[str, ...] = ()
     is_proven: bool = False
     applied: tuple[int, ...] = ()
+    # The entry covers a whole class of errors, so its own fixes cannot be about this one.
+    is_general: bool = False
 
     def fix(self, general: str) -> str:
         """The general fixes, after those for this log."""
@@ -68,6 +70,7 @@ def advice_for(entry: Entry, subject: Subject | None, job: JobProfile) -> Advice
         first_fixes=tuple(dict.fromkeys(one.fix for one in applied if one.fix)),
         is_proven=any(one.note.proves for one in applied),
         applied=tuple(one.note.line for one in applied),
+        is_general=entry.fallback or entry.plain_bug,
     )
 
 

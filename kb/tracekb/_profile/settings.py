@@ -70,7 +70,7 @@ def _setting_at(text: str, start: int, end: int, name: str) -> Setting | None:
         value, rest = "True", after
     else:
         return None
-    line = before + option + after
+    line = before + name + after
     is_listed = len(_PAIR.findall(line)) >= MIN_PAIRS or _COMMAND.search(before)
     is_alone = _ALONE.search(before.removesuffix(lead[0])) and not rest.strip(" ,})\\")
     if not (is_listed or is_alone) or before.endswith("`") or _is_source(option, value, name):

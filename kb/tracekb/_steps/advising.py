@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from tracekb._diagnosis.failure import Failure
+from tracekb._diagnosis.fingerprint import fingerprint_of
 from tracekb._diagnosis.model import Diagnosis, Match
 from tracekb._entries.model import Entry
 from tracekb._notes.advice import Advice, advice_for
@@ -41,7 +42,14 @@ def advised(
     diagnosis = replace(diagnosis, root=explained, chain=chain)
     step = step_for(Situation(diagnosis, explained, job, advice.get(root.entry or "") or on_the_bug, sights))
     facts = tuple(mask(fact) for sight in sights for fact in sight.facts)
-    return replace(diagnosis, step=step, versions=dict(sorted(step.versions.items())), facts=facts)
+    values = next((match.evidence[0].values for match in matches if match.id == root.entry), {})
+    return replace(
+        diagnosis,
+        step=step,
+        versions=dict(sorted(step.versions.items())),
+        facts=facts,
+        fingerprint=fingerprint_of(diagnosis.fingerprint, root, values),
+    )
 
 
 def _match_with(advice: Advice, match: Match) -> Match:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from tracekb._diagnosis.step import Step
-from tracekb._steps.message import from_message
+from tracekb._steps.message import from_message, instruction_in, message_of
 from tracekb._steps.place import from_place
 from tracekb._steps.situation import Situation, Source
 
@@ -17,7 +17,11 @@ def from_note(situation: Situation) -> Step | None:
 
 
 def from_entry(situation: Situation) -> Step | None:
-    return situation.advice and situation.advice.in_general
+    """A general entry yields to a message that says what to do: `AssertionError: Please set --seq-length`."""
+    advice = situation.advice
+    if advice is None or (advice.is_general and instruction_in(message_of(situation.root))):
+        return None
+    return advice.in_general
 
 
 # The surest first. `from_place` comes after all of them, and always has an answer.

@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
+from tracekb._diagnosis.fingerprint import FINGERPRINT_VERSION
 from tracekb._errors import InputError
 from tracekb._folders import natural_order
+from tracekb._text.secrets import mask
 from tracekb._triage.jobs import Outcome
 
-# It goes up with every release that changes how an unknown error's fingerprint is made.
-FINGERPRINT_VERSION = 2
 # One host is named when it has this many of a failure, and more than half.
 MIN_ON_ONE_HOST = 3
 MAX_BASELINE_BYTES = 256 << 20
@@ -28,7 +28,7 @@ def report_of(outcomes: Iterable[Outcome]) -> Report:
     errors = []
     for outcome in sorted(outcomes, key=lambda one: natural_order(one.job)):
         if outcome.error:
-            errors.append({"job": outcome.job, "error": outcome.error})
+            errors.append({"job": mask(outcome.job), "error": mask(outcome.error)})
         else:
             members.setdefault((outcome.verdict, outcome.fingerprint, outcome.ending), []).append(outcome)
     groups = sorted(map(_group, members.values()), key=lambda group: -group["count"])
@@ -40,7 +40,9 @@ def report_of(outcomes: Iterable[Outcome]) -> Report:
 
 
 def _group(outcomes: list[Outcome]) -> Group:
-    first = outcomes[0]
+    # The jobs of one failure can have different steps, such as other numbers. The commonest speaks for them.
+    steps = Counter(outcome.step and outcome.step.text for outcome in outcomes)
+    first = max(outcomes, key=lambda outcome: steps[outcome.step and outcome.step.text])
     times = [outcome.time or _last_written(outcome.job) for outcome in outcomes]
     hosts = Counter(outcome.host for outcome in outcomes if outcome.host)
     places = Counter(outcome.where for outcome in outcomes if outcome.where)
@@ -50,9 +52,15 @@ def _group(outcomes: list[Outcome]) -> Group:
         "id": first.id,
         "fingerprint": first.fingerprint,
         "count": len(outcomes),
-        "jobs": [outcome.job for outcome in outcomes],
+        "jobs": [mask(outcome.job) for outcome in outcomes],
         "verdict": first.verdict,
         "title": first.title,
+        "message": first.message,
+        "step": first.step and first.step.to_dict(),
+        "reason": first.step and first.step.reason,
+        "owner": first.owner,
+        "explanation": first.explanation,
+        "example": mask(first.job),
         "ending": first.ending,
         "action": actions.pop() if len(actions) == 1 else "investigate",
         "where": places.most_common(1)[0][0].to_dict() if places else None,
@@ -64,7 +72,9 @@ def _group(outcomes: list[Outcome]) -> Group:
         "first_seen": min(filter(None, times), default=None),
         "last_seen": max(filter(None, times), default=None),
         "times": times,
-        "warnings": [f"{outcome.job}: {warning}" for outcome in outcomes for warning in outcome.warnings],
+        "messages": [outcome.message for outcome in outcomes],
+        "job_places": [outcome.where and outcome.where.place for outcome in outcomes],
+        "warnings": [f"{mask(outcome.job)}: {warning}" for outcome in outcomes for warning in outcome.warnings],
     }
 
 
@@ -84,13 +94,14 @@ def read_baseline(path: str) -> Report:
             baseline = json.loads(file.read(MAX_BASELINE_BYTES))
         groups = [
             {"id": group["id"] and str(group["id"]), "count": int(group["count"])}
-            | {key: str(group[key]) for key in ("fingerprint", "verdict", "title")}
+            | {key: mask(str(group[key])) for key in ("fingerprint", "verdict", "title")}
+            | {"message": mask(str(group.get("message") or group["title"]))}
             for group in baseline["groups"]
         ]
         return {"groups": groups, "fingerprint_version": baseline.get("fingerprint_version")}
     except OSError as error:
         raise InputError(f"the baseline {path} cannot be read: {error.strerror}") from None
-    except (ValueError, LookupError, TypeError, RecursionError, OverflowError):
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError):
         raise InputError(f"the baseline {path} is not what `tracekb triage --json` prints") from None
 
 
@@ -104,7 +115,7 @@ def compared(report: Report, baseline: Report) -> Report:
     def key(group: Group) -> str | None:
         if group["verdict"] in ("harmless", "no_error"):
             return None
-        return group["id"] or (group["fingerprint"] if is_comparable else None)
+        return cast(str | None, group["fingerprint"] if is_comparable else group["id"])
 
     before, now = ({key(group) for group in one["groups"]} for one in (baseline, report))
     groups = [

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from tracekb._diagnosis.failure import Frame
 from tracekb._diagnosis.model import Diagnosis
+from tracekb._diagnosis.step import Step
 from tracekb._errors import InputError, TracekbError
 from tracekb._folders import natural_order, visible_files
 from tracekb._knowledge import Knowledge, load_knowledge
@@ -32,6 +33,10 @@ class Outcome(NamedTuple):
     host: str | None = None
     time: str | None = None
     warnings: tuple[str, ...] = ()
+    message: str | None = None
+    step: Step | None = None
+    owner: str | None = None
+    explanation: str | None = None
 
 
 class Task(NamedTuple):
@@ -91,6 +96,7 @@ def _outcome(job: str, diagnosis: Diagnosis) -> Outcome:
         title += ", after a harmless notice or an outlived error" if diagnosis.verdict == "harmless" else ""
         return Outcome(job, diagnosis.verdict, None, title, diagnosis.fingerprint, ending=ending)
     outcome = Outcome(job, fingerprint=diagnosis.fingerprint, where=root.where, host=root.host, time=diagnosis.time)
+    outcome = outcome._replace(message=root.text, step=diagnosis.step, owner=diagnosis.short.owner)
     if match := next((match for match in diagnosis.matches if match.id == root.entry), None):
         return outcome._replace(verdict=diagnosis.verdict, id=match.id, title=match.title, action=match.action)
     title = root.text
@@ -98,7 +104,8 @@ def _outcome(job: str, diagnosis: Diagnosis) -> Outcome:
         title = "A traceback that is cut off"
     elif root.exception and not root.exception.message and root.where and root.where.code:
         title = f"{root.text} at: {root.where.code}"
-    return outcome._replace(verdict="unknown", title=title, action="fix" if root.explanation else "investigate")
+    action, explanation = ("fix", root.explanation.id) if root.explanation else ("investigate", None)
+    return outcome._replace(verdict="unknown", title=title, action=action, explanation=explanation)
 
 
 @cache

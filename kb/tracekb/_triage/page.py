@@ -1,5 +1,6 @@
 """The morning report as one page that needs nothing else: no script, no font and no request."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
@@ -8,6 +9,7 @@ from typing import NamedTuple
 
 from jinja2 import Environment, StrictUndefined
 
+from tracekb._text.markup import LINK
 from tracekb._triage import summary
 from tracekb._triage.groups import Report
 
@@ -42,7 +44,8 @@ def as_html(report: Report) -> str:
         for host, count in group["hosts"].items():
             hosts[host][colour] += count
         times += [(datetime.fromisoformat(time), colour) for time in group["times"] if time]
-    step, columns = _over_time(times)
+    ends = [datetime.fromisoformat(time) for group in report["groups"] for time in group["times"] if time]
+    step, columns = _over_time(times, ends)
     by_count = (
         (summary.name_of(group), Counter({at: group["count"]})) for group, at in zip(failures, colours, strict=True)
     )
@@ -56,7 +59,14 @@ def as_html(report: Report) -> str:
         step=step,
         over_time=_bars(columns),
         max_jobs=MAX_JOBS_LISTED,
+        host_count=len(hosts),
+        parts_of=_parts_of,
     )
+
+
+def _parts_of(markdown: str) -> list[str]:
+    """A step's words and its code, by turns. The page escapes both, and keeps no link."""
+    return LINK.sub(r"\g<words>", re.sub(r"```\w*", "`", markdown)).split("`")
 
 
 def _bars(counts: Iterable[tuple[str, Mapping[int, int]]]) -> list[Bar]:
@@ -65,10 +75,11 @@ def _bars(counts: Iterable[tuple[str, Mapping[int, int]]]) -> list[Bar]:
     return [Bar(label, total, [(at, round(100 * n / longest, 1)) for at, n in parts]) for label, total, parts in rows]
 
 
-def _over_time(times: list[tuple[datetime, int]]) -> tuple[str, list[tuple[str, Counter[int]]]]:
+def _over_time(times: list[tuple[datetime, int]], ends: list[datetime]) -> tuple[str, list[tuple[str, Counter[int]]]]:
+    """The axis spans the `ends` of all jobs, so that a burst of failures shows as one."""
     if not times:
         return "", []
-    first, last = min(times)[0], max(times)[0]
+    first, last = min(ends), max(ends)
     name, step = next((name, step) for name, step in _STEPS.items() if (last - first) / step < MAX_COLUMNS)
     start = first - (first - datetime.min) % min(step, timedelta(days=1))
     columns: list[Counter[int]] = [Counter() for _ in range((last - start) // step + 1)]

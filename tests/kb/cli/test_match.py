@@ -28,13 +28,19 @@ def on_a_terminal(*arguments, **environment):
     return output.decode()
 
 
-def test_the_cause_comes_first_then_evidence_confirm_fix_and_symptoms(tracekb):
+def test_the_short_answer_has_the_message_the_line_the_reason_and_one_step(tracekb):
     result = tracekb("match", input=LOG)
-    parts = ["[thread-limit]", "line 4", "can't start new thread\n", "Confirm it", "\nFix", "[horovod-worker-exited]"]
+    parts = ["train.py:9", "line 4", "step()", "Root cause [thread-limit]: ", "Do this", "--all"]
     places = [result.stdout.index(part) for part in parts]
     assert (result.returncode, places) == (0, sorted(places))
-    assert result.stdout.startswith("Root cause: ")
-    assert "\x1b" not in result.stdout
+    assert result.stdout.startswith("RuntimeError: can't start new thread\n")
+    assert not any(part in result.stdout for part in ("\x1b", "Confirm it", "horovod", "  2. "))
+
+
+def test_all_adds_how_to_confirm_every_fix_and_the_other_errors(tracekb):
+    output = tracekb("match", "--all", input=LOG).stdout
+    places = [output.index(part) for part in ("Do this", "Confirm it", "\nFix", "  2. ", "[horovod-worker-exited]")]
+    assert places == sorted(places)
 
 
 def test_json_is_the_librarys_diagnosis_and_the_same_each_time(tracekb, bundled):

@@ -33,11 +33,11 @@ def test_a_comment_has_the_marker_the_cause_the_evidence_a_fix_and_a_link(tracek
     log = "step 1\nRuntimeError: can't start new thread\n"
     diagnosis = json.loads(tracekb("match", "--json", input=log).stdout)
     comment = tracekb("match", "--markdown", "--base-url", "https://kb.example/a b/", input=log).stdout
-    assert comment.startswith(f"<!-- tracekb:{diagnosis['fingerprint']} -->\n\n**Root cause: [")
-    assert "](https://kb.example/a%20b/entries/thread-limit)" in comment
-    assert "```text\nline 2: RuntimeError: can't start new thread\n```" in comment
-    first_fix = comment.partition("**Try first:**\n\n")[2]
-    assert first_fix and first_fix[:30] in diagnosis["matches"][0]["fix"] and "\n2. " not in first_fix
+    assert comment.startswith(f"<!-- tracekb:{diagnosis['fingerprint']} -->\n\n```text\nRuntimeError: can't start new")
+    assert "**Root cause** ([`thread-limit`](https://kb.example/a%20b/entries/thread-limit))" in comment
+    assert "  (line 2)\n```" in comment
+    assert comment.partition("**Do this:** ")[2].startswith(diagnosis["step"]["text"][:30])
+    assert "\n2. " not in comment and "\n2. " in tracekb("match", "--markdown", "--all", input=log).stdout
 
 
 def test_the_marker_is_the_same_for_the_same_failure_only(bundled):
@@ -50,7 +50,7 @@ def test_the_marker_is_the_same_for_the_same_failure_only(bundled):
 @pytest.mark.parametrize("text", HOSTILE)
 def test_log_text_stays_inside_its_fence(bundled, place, text):
     diagnosis = bundled.match(PLACES[place].format(text))
-    comment = diagnosis.to_markdown()
+    comment = diagnosis.to_markdown(whole=True)
     outside = " ".join(content for _, content in outside_fences(comment))
     assert not any(word in outside for word in ("evil", "octocat", "everyone", "!channel", "U024", "book is"))
     # Chat programs know no CommonMark: any three backticks close a fence, and `<!` or `<@` in one is still a mention.
@@ -71,7 +71,7 @@ def test_a_title_drafted_from_a_log_mentions_nobody_and_links_nowhere(tracekb, t
     text = f'+++\ntitle = "{title}"\nrole = "cause"\nsignatures = ["the book is sealed"]\n+++\nIt is sealed.\n'
     (tmp_path / "sealed.md").write_text(text)
     html = MarkdownIt().render(
-        tracekb("match", "--markdown", "--entries", tmp_path, input=PLACES["unexplained"]).stdout
+        tracekb("match", "--markdown", "--all", "--entries", tmp_path, input=PLACES["unexplained"]).stdout
     )
     assert title.replace("<b> &", "&lt;b&gt; &amp;") in html.replace("\u200b", "")
     assert not any(active in html for active in ("@octocat", "www.evil", "https://", "<a ", "<b>", "@a"))
@@ -83,3 +83,14 @@ def test_every_bundled_entrys_comment_closes_its_fences_and_fits_a_pods_terminat
         comment = bundled.match(next(token.content for token in example if token.type == "fence")).to_markdown()
         assert MarkdownIt().render(comment + "\nafter").endswith("<p>after</p>\n"), entry.id
         assert len(comment.encode()) <= 4096, entry.id
+
+
+@pytest.mark.parametrize("text", HOSTILE)
+def test_a_message_that_is_quoted_as_the_step_stays_code(bundled, text):
+    diagnosis = bundled.match(f"LedgerError: please reopen the book with {text}")
+    comment = diagnosis.to_markdown()
+    inline = [child for token in MarkdownIt().parse(comment) for child in token.children or ()]
+    assert diagnosis.step.basis == "message"
+    assert any("reopen" in token.content for token in inline if token.type == "code_inline")
+    assert not any("evil" in one.content or "octocat" in one.content for one in inline if one.type != "code_inline")
+    assert (comment.count("```"), comment.count("<!-"), comment.count("<!c"), comment.count("<@")) == (2, 1, 0, 0)

@@ -66,7 +66,7 @@ def test_a_note_can_use_the_placeholders_of_the_signature():
 def test_a_notes_fix_comes_first_and_is_the_one_that_a_bot_posts():
     diagnosis = diagnosis_of(LOG, {"when": "of {size}", "say": "So.", "fix": "Set `size={2 * size}`."})
     assert diagnosis.matches[0].fix == "1. Set `size=16`.\n2. Wait.\n3. Ask."
-    assert "**Try first:**\n\nSet `size=16`.\n" in diagnosis.to_markdown()
+    assert "**Do this:** Set `size=16`.\n" in diagnosis.to_markdown()
     assert "Wait." not in diagnosis.to_markdown()
 
 
