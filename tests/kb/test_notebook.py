@@ -7,6 +7,7 @@ from nbclient import NotebookClient
 CELLS = {
     "load": "%load_ext tracekb\n%reload_ext tracekb",
     "known": "def read():\n    open('/no/such/file')\nread()",
+    "key": "batch = {'labels': 'a private text', 'ids': 2}\nbatch['label']",
     "own": "raise Exception('the ledger is sealed')",
     "value": 'import tracekb\ntracekb.load().match("RuntimeError: can\'t start new thread")',
     "our fault": "tracekb._notebook.diagnose = None\nopen('/no/such/file')",
@@ -29,6 +30,11 @@ def test_the_diagnosis_stands_once_under_the_traceback(outputs):
     assert kinds(outputs["known"]) == ["error", "display_data"]
     data = outputs["known"][1].data
     assert "Cell In[2]:2, in read" in data["text/markdown"] and "[file-not-found]" in data["text/plain"]
+
+
+def test_the_cells_variables_decide_the_step(outputs):
+    shown = outputs["key"][1].data["text/markdown"]
+    assert "has no `'label'`, but it has `'labels'`" in shown and "a private text" not in shown
 
 
 def test_it_is_quiet_when_it_has_nothing_to_add(outputs):

@@ -106,6 +106,11 @@ class Trouble:
         is_whole = exception and exception.message and "…" in self.root.text
         return f"{exception.type}: {exception.message}" if exception and is_whole else self.root.full_text
 
+    @property
+    def kinds(self) -> set[str]:
+        """The exceptions' types, without their modules."""
+        return {(exception.type or "").rpartition(".")[2] for exception in self.exceptions}
+
     def says(self, pattern: str) -> bool:
         return re.search(pattern, f"{self.message}\n{self.title}", re.IGNORECASE) is not None
 

@@ -199,6 +199,23 @@ def test_a_refused_keyword_is_a_mismatch_only_if_the_library_wrote_it(job, env, 
     assert (job("import kiln\nkiln.fire(heat=1)").step.basis == "machine") == is_mismatch
 
 
+def test_a_name_that_a_library_only_looks_up_for_the_user_is_no_mismatch(job, env):
+    env.add("rivet", "3.1")
+    env.add("kiln", "2.0", "import rivet\ndef make(name):\n    return getattr(rivet, name)", ["rivet"])
+    assert job("import kiln\nkiln.make('hamer')").step.basis != "machine"
+
+
+def test_a_library_that_cannot_import_itself_is_not_its_callers_fault(job, env):
+    env.add("rivet", "3.1", files={"rivet/__init__.py": "from rivet.core import hammer", "rivet/core.py": ""})
+    env.add("kiln", "2.0", "import rivet", ["rivet"])
+    assert "kiln" not in (job("import kiln").step.command or "")
+
+
+def test_a_library_that_misuses_an_unnamed_one_in_its_import_is_upgraded(job, env):
+    env.add("kiln", "2.0", "import types\ntypes.ModuleType('lib').FLAG")
+    assert arguments(job("import kiln")) == ["--upgrade", "kiln"]
+
+
 def test_the_users_own_wrong_name_changes_no_package(job, env):
     env.add("rivet", "3.1")
     found = job(USES_RIVET)

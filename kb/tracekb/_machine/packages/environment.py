@@ -60,7 +60,12 @@ class Installed:
     def is_from_index(self) -> bool:
         """One from a folder or a repository is the user's own choice, and the index may hold a stranger's."""
         origin = self.source.read_text("direct_url.json") or ""
-        return not re.search(r'"(?:dir|vcs)_info"', origin)
+        # conda's packages name the folder in which they were built.
+        return self.installer == "conda" or not re.search(r'"(?:dir|vcs)_info"', origin)
+
+    @property
+    def installer(self) -> str:
+        return (self.source.read_text("INSTALLER") or "").strip()
 
 
 @dataclass(frozen=True, eq=False)

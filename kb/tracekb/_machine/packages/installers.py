@@ -80,7 +80,7 @@ def _by_conda(machine: Machine, environment: Environment, plan: Plan) -> str | N
     if not (environment.prefix / "conda-meta").is_dir():
         return None
     present = [environment.installed[one.name] for one in plan.wanted if one.name in environment.installed]
-    if any(_installer(one) in ("pip", "uv") for one in present or environment.installed.values()):
+    if any(one.installer in ("pip", "uv") for one in present or environment.installed.values()):
         return None
     if any(requirement.extras for requirement in plan.wanted):
         return None
@@ -93,10 +93,6 @@ def _by_conda(machine: Machine, environment: Environment, plan: Plan) -> str | N
     # conda keeps the installed packages' requirements by itself, and `update` takes no versions.
     bounds = {one.name: "" if plan.mode == "upgrade" else str(one.specifier) for one in plan.wanted}
     return shlex.join([*words, *(names.get(name, name) + bound for name, bound in bounds.items())])
-
-
-def _installer(one: Installed) -> str:
-    return (one.source.read_text("INSTALLER") or "").strip()
 
 
 def _conda(machine: Machine, prefix: Path) -> str:

@@ -9,6 +9,13 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from tracekb._machine.model import Seen, Versions
+from tracekb._machine.packages.blame import (
+    fails_in_import,
+    imported_where_it_failed,
+    is_about_releases,
+    is_callers_own_wish,
+    provider_of,
+)
 from tracekb._machine.packages.demands import Demand
 from tracekb._machine.packages.environment import Installed, locate, parsed
 from tracekb._machine.packages.plans import FOUNDATIONS, plan
@@ -19,14 +26,7 @@ from tracekb._notes.formulas import worked_out
 MAX_FACTS = 3
 # Modules that Python dropped and that no package brings back.
 _DROPPED = ("imp", "formatter", "parser", "symbol", "lib2to3")
-# The search for who defines a name reads this many source files of each candidate.
-MAX_SOURCES = 300
 
-# `Client.__init__() got an unexpected keyword argument 'proxies'`, `'Engine' object has no attribute 'execute'`
-_CALLEE = re.compile(
-    r"(\w+)(?:\.\w+)?\(\) (?:got an unexpected keyword|missing \d+ required|takes .* positional)"
-    r"|'([A-Z]\w+)' (?:object )?has no attribute"
-)
 _RELEASE = r"v?(?P<version>\d+(?:\.\d+)*)"
 # How libraries word a bound that is no requirement string, and its operator.
 _WORDED_BOUNDS = (
@@ -49,9 +49,11 @@ def unmet_requirement(scene: Scene) -> Seen:
     unmet = [demand for asker in askers for demand in demands.of(asker) if not demands.is_met(demand)]
     bearing = [demand for name in involved for demand in unmet if demand.name == name]
     bearing += [demand for demand in unmet if demand.name in words]
-    if not bearing and not provider and scene.libraries:
-        bearing = [demand for demand in unmet if demand.by is scene.libraries[0] and _is_used(scene, demand.name)]
-    if bearing and is_about_releases(scene):
+    if unmet and not bearing and not provider:
+        imported = {one.name for one in imported_where_it_failed(scene)}
+        bearing = [demand for demand in unmet if demand.by is scene.caller_of(None) and demand.name in imported]
+    # An error that no entry knows, between two libraries that declare a conflict, is best explained by that.
+    if bearing and (is_about_releases(scene) or not scene.trouble.title):
         yield from unmet_step(scene, bearing[0])
     else:
         yield from (f"{demands.state(demand)}." for demand in bearing[:MAX_FACTS])
@@ -72,7 +74,7 @@ def unmet_step(scene: Scene, demand: Demand, *along: Demand) -> Seen:
 
 def bound_in_message(scene: Scene) -> Seen:
     """`Pandas requires version '3.1.0' or newer of 'openpyxl'`. The name must be one that we know from elsewhere."""
-    if not (scene.libraries and is_about_releases(scene)):
+    if not scene.libraries or (scene.trouble.title and not is_about_releases(scene)):
         return
     library, message, installed = scene.libraries[0], scene.trouble.message, scene.environment.installed
     # pip install httpx[http2]
@@ -119,14 +121,16 @@ def undeclared_mismatch(scene: Scene) -> Seen:
     """One library wants what another lacks, and nothing says which is too old. Their newest releases mostly fit."""
     provider = provider_of(scene)
     caller = scene.caller_of(provider)
-    if not provider or not caller or not is_about_releases(scene):
+    if not caller or not is_about_releases(scene) or not is_callers_own_wish(scene, provider):
         return
-    yield f"{caller} calls {provider}, and every requirement between them is met."
+    if provider is None:
+        yield from _outdated(scene, caller)
+        return
+    yield f"{caller} uses {provider}, which is within what it requires."
     yield versions_of([caller, provider])
     back = _release_of_its_time(scene, caller, provider)
     finding = f"{caller} does not fit {provider}."
-    next_series = Requirement(f"{caller.name}>={caller.version.major}.{caller.version.minor + 1}")
-    if caller.is_from_index and caller.name not in FOUNDATIONS and not plan(scene.demands, [next_series]).broken:
+    if _may_be_upgraded(scene, caller):
         both = provider.is_from_index and provider.name not in FOUNDATIONS
         otherwise = f" If nothing newer exists, install {code(back)} instead." if back else ""
         wanted = [Requirement(one.name) for one in (caller, provider)[: 1 + both]]
@@ -140,36 +144,19 @@ def undeclared_mismatch(scene: Scene) -> Seen:
         yield scene.install(f"{finding} The latter is likely too old, so upgrade it.", wanted)
 
 
-def provider_of(scene: Scene) -> Installed | None:
-    """The distribution that lacks the module, name, attribute or parameter."""
-    if scene.lack:
-        return scene.environment.provider(scene.lack.module)
-    caller, installed = scene.caller_of(None), scene.environment.installed
-    required = [installed[one.name] for one in scene.demands.of(caller) if one.name in installed]
-    if "versions" in scene.trouble.tags and "numpy" in scene.trouble.tags:
-        return installed.get("numpy")
-    if not (found := _CALLEE.search(scene.trouble.message)) or found[2] == "NoneType":
-        return None
-    # A library passes on the keywords and the objects that it is given, and then the fault is the giver's.
-    keyword = re.search(r"keyword argument '(\w+)'", scene.trouble.message)
-    if caller and not ((keyword and re.search(rf"\b{keyword[1]}\b", _failing_source(scene))) or _is_importing(scene)):
-        required = [one for one in required if not all(map(scene.demands.is_met, scene.demands.on(one.name)))]
-    definition = re.compile(rf"(?m)^\s*(?:class|def) {found[1] or found[2]}\b".encode())
-    return next((one for one in required if _is_used(scene, one.name) and _holds(one, definition)), None)
+def _outdated(scene: Scene, library: Installed) -> Seen:
+    """It misuses something as it is imported, and the error does not say whose: `module 'lib' has no attribute`."""
+    is_misuse = scene.trouble.kinds & {"AttributeError", "TypeError"} and "NoneType" not in scene.trouble.message
+    is_known = scene.lack and locate(scene.lack.top, [scene.script_folder, *scene.environment.path])
+    if is_misuse and not is_known and fails_in_import(scene) and _may_be_upgraded(scene, library):
+        yield versions_of([library])
+        text = f"{library} fails in its own import, so it is likely too old for what it builds on. Upgrade it."
+        yield scene.install(text, [Requirement(library.name)], "upgrade")
 
 
-def is_about_releases(scene: Scene) -> bool:
-    """Whether the failure is of a kind that other releases can mend. A missing file is not, whatever is installed."""
-    kinds = {(exception.type or "").rpartition(".")[2] for exception in scene.trouble.exceptions}
-    is_unknown = not scene.trouble.tags and not scene.trouble.root.explanation
-    is_bug = set(scene.trouble.tags) <= {"python"}
-    return bool(
-        "versions" in scene.trouble.tags
-        or scene.lack
-        or kinds & {"ImportError", "PackageNotFoundError"}
-        or (is_bug and (_is_importing(scene) or provider_of(scene)))
-        or (is_unknown and scene.libraries)
-    )
+def _may_be_upgraded(scene: Scene, library: Installed) -> bool:
+    next_series = Requirement(f"{library.name}>={library.version.major}.{library.version.minor + 1}")
+    return library.is_from_index and library.name not in FOUNDATIONS and not plan(scene.demands, [next_series]).broken
 
 
 def distribution_of(module: str) -> str:
@@ -179,29 +166,6 @@ def distribution_of(module: str) -> str:
 
 def versions_of(installed: Iterable[Installed | None]) -> Versions:
     return Versions({one.name: str(one.version) for one in installed if one})
-
-
-def _is_importing(scene: Scene) -> bool:
-    """Whether it failed in a library's import, where the job's own arguments play no part."""
-    return any(
-        owner and frame.function == "<module>" and "__main__" not in frame.file for frame, owner in scene.owners[1:]
-    )
-
-
-def _failing_source(scene: Scene) -> str:
-    file = scene.machine.path(scene.owners[-1][0].file) if scene.owners else None
-    return file.read_text("utf-8", "replace") if file and file.suffix == ".py" and file.is_file() else ""
-
-
-def _is_used(scene: Scene, name: str) -> bool:
-    """Whether the file that failed imports this distribution."""
-    modules = set(re.findall(r"(?m)^\s*(?:from|import) (\w[\w.]*)", _failing_source(scene)))
-    return any((one := scene.environment.provider(module)) and one.name == name for module in modules)
-
-
-def _holds(one: Installed, definition: re.Pattern[bytes]) -> bool:
-    files = sorted(re.findall(r"\n([^\n,]+\.py),", one.record), key=lambda file: file.count("/"))[:MAX_SOURCES]
-    return any(definition.search(path.read_bytes()) for file in files if (path := one.folder / file).is_file())
 
 
 def _release_of_its_time(scene: Scene, caller: Installed, provider: Installed) -> Requirement | None:

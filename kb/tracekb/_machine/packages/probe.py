@@ -4,7 +4,7 @@ from pathlib import Path
 
 from tracekb._diagnosis.step import Step
 from tracekb._machine.model import Machine, Seen, Trouble
-from tracekb._machine.packages import mismatches, missing, shadows
+from tracekb._machine.packages import blame, mismatches, missing, shadows
 from tracekb._machine.packages.environment import Environment
 from tracekb._machine.packages.scene import Scene
 from tracekb._machine.wording import code, listed
@@ -37,8 +37,8 @@ def environment(machine: Machine, trouble: Trouble) -> Seen:
             yield item
             if isinstance(item, Step):
                 return
-    if mismatches.is_about_releases(scene):
-        involved = list(dict.fromkeys(filter(None, (mismatches.provider_of(scene), *scene.libraries))))
+    if blame.is_about_releases(scene):
+        involved = list(dict.fromkeys(filter(None, (blame.provider_of(scene), *scene.libraries))))
         if involved := involved[: mismatches.MAX_FACTS]:
             yield f"{code(found.python)} (Python {found.version}) has {listed(map(str, involved))}."
             yield mismatches.versions_of(involved)
