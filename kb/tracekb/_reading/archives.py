@@ -22,7 +22,7 @@ Member = tuple[str, Iterator[bytes]]
 
 # Formats that are zip files inside, by a member that gives them away.
 _NOT_ARCHIVES = {
-    "a checkpoint": r"(?:[^/]*/)?data\.pkl|model\.weights\.h5",
+    "a checkpoint": r"model\.weights\.h5",
     "a document or a package": r"\[Content_Types\]\.xml|META-INF/MANIFEST\.MF|[^/]*\.dist-info/WHEEL",
 }
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, OverflowError, RuntimeError)
@@ -53,6 +53,9 @@ def zip_members(
     for kind, pattern in _NOT_ARCHIVES.items():
         if any(re.fullmatch(pattern, path) for path in by_path):
             raise UnreadableError(name, f"is {kind}, not a log")
+    # A run's own folder may hold a `data.pkl` too, but not PyTorch's `version` beside it.
+    if any(path.endswith("data.pkl") and path.removesuffix("data.pkl") + "version" in by_path for path in by_path):
+        raise UnreadableError(name, "is a checkpoint, not a log")
     ledger.count_members(len(members), sum(member.file_size for member in members), name)
 
     def start_of(path: str) -> bytes:

@@ -99,7 +99,9 @@ def _record(value: object) -> Record | None:
 
 
 def _is_newest_first(records: Iterable[Record]) -> bool:
-    times = [time if time.tzinfo else time.replace(tzinfo=UTC) for record in records if (time := record.time)]
-    steps = list(pairwise(times))
+    timed = [(time if time.tzinfo else time.replace(tzinfo=UTC), one.serial) for one in records if (time := one.time)]
+    # Serials are often random, so they count only where the times say nothing.
+    has_times = len({time for time, _ in timed}) > 1
+    steps = list(pairwise((time, "" if has_times else serial) for time, serial in timed))
     backward, forward = sum(after < before for before, after in steps), sum(after > before for before, after in steps)
     return backward > _BACKWARD_STEPS_PER_FORWARD * forward

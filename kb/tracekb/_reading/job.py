@@ -3,7 +3,6 @@
 import io
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -14,7 +13,7 @@ from tracekb._reading.json_lines import with_records_as_text
 from tracekb._reading.ledger import EmptyError, Ledger, UnreadableError
 from tracekb._reading.sources import Log as Log
 from tracekb._reading.sources import Source, logs_in, passing_over
-from tracekb._reading.streams import CHUNK_BYTES, chunks_of
+from tracekb._reading.streams import chunks_of
 
 
 @dataclass(slots=True)
@@ -55,6 +54,11 @@ def job_in_memory(
     return Job(_logs_of(files, [file.label for file in files], exit_code, ledger), exit_code, warnings=ledger.warnings)
 
 
+def texts_of(log: str | bytes | Mapping[str, str | bytes], max_size: int | None = None) -> dict[str | None, bytes]:
+    """What the matcher is given, by each log's `source`. Line feeds part the lines that a diagnosis numbers."""
+    return {name: b"".join(chunks) for name, chunks in job_in_memory(log, None, max_size).logs}
+
+
 def job_of_excerpt(text: str) -> Job:
     """A short text that need not look like a log: a search query, an entry's example. It is never refused."""
     return Job([Log(None, with_records_as_text([text.encode(errors="replace")]))])
@@ -68,7 +72,7 @@ def job_of_paths(paths: Sequence[str], exit_code: int | None = None, stream: IO[
 
     def files() -> Iterator[_File]:
         for path, is_named in _files_among(paths, ledger):
-            yield _File(_valid(path), _logs_in_file(path, ledger), is_named)
+            yield _File(_valid(path), _logs_in_file(path, is_named, ledger), is_named)
         if stream:
             yield _File(piped[0], logs_in(Source(None, piped[0], chunks_of(stream, piped[0])), ledger))
 
@@ -102,7 +106,7 @@ def _logs_in_memory(name: str | None, content: object, ledger: Ledger) -> Iterat
     yield from logs_in(Source(name, name or "the input", chunks_of(file, ""), file), ledger)
 
 
-def _logs_in_file(path: str, ledger: Ledger) -> Iterator[Log]:
+def _logs_in_file(path: str, is_named: bool, ledger: Ledger) -> Iterator[Log]:
     name = _valid(path)
     try:
         file = Path(path).open("rb")  # noqa: SIM115
@@ -111,7 +115,8 @@ def _logs_in_file(path: str, ledger: Ledger) -> Iterator[Log]:
     except ValueError as error:
         raise UnreadableError(repr(path), f"cannot be read: {error}") from None
     with file:
-        yield from logs_in(Source(name, name, chunks_of(file, name), file if file.seekable() else None), ledger)
+        source = Source(name, name, chunks_of(file, name), file if file.seekable() else None, is_found=not is_named)
+        yield from logs_in(source, ledger)
 
 
 def _files_among(paths: Sequence[str], ledger: Ledger) -> list[tuple[str, bool]]:
@@ -127,7 +132,7 @@ def _files_among(paths: Sequence[str], ledger: Ledger) -> list[tuple[str, bool]]
 
 
 def _files_in(folder: str, ledger: Ledger) -> list[str]:
-    from tracekb._reading.members import is_wanted, repeated_steps
+    from tracekb._reading.members import is_wanted, repeated_steps, start_of
 
     listing = walk(folder)
     for error in listing.errors:
@@ -141,14 +146,8 @@ def _files_in(folder: str, ledger: Ledger) -> list[str]:
             files[path.as_posix()] = str(path)
         else:
             ledger.pass_over(_valid(str(path)), "is a broken link, or no regular file")
-    repeated = repeated_steps(files, _start_of)
+    repeated = repeated_steps(files, start_of)
     return [name for path, name in files.items() if path not in repeated]
-
-
-def _start_of(path: str) -> bytes:
-    with suppress(OSError), Path(path).open("rb") as file:
-        return file.read(CHUNK_BYTES)
-    return b""
 
 
 def _valid(name: str) -> str:

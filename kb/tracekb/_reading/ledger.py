@@ -31,7 +31,7 @@ class UnreadableError(InputError):
 
 
 class EmptyError(UnreadableError):
-    """An empty file hides nothing, so passing over it needs no warning."""
+    """An empty file or a report of our own hides nothing, so passing over it needs no warning."""
 
 
 def size_in_words(size: int) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from tracekb._reading.json_stream import JsonStream
+from tracekb._reading.own_output import is_own_report
 
 
 def cell_outputs(stream: JsonStream) -> Iterator[tuple[int, bytes]]:
@@ -34,6 +35,8 @@ def _shown(output: dict[str, Any]) -> bytes:
         traceback, name = _joined(output.get("traceback"), b"\n"), _joined(output["ename"])
         return traceback + (b"\n" if name in traceback else b"\n%b: %b\n" % (name, _joined(output.get("evalue"))))
     data = output.get("data")
+    if isinstance(data, dict) and is_own_report(_joined(data.get("text/markdown"))):
+        return b""
     text = _joined(data.get("text/plain") if isinstance(data, dict) else output.get("text"))
     return text and text + b"\n"
 

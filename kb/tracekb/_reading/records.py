@@ -10,7 +10,7 @@ from zlib import crc32
 # Where several of a kind are present, the first counts. Messages and exceptions are all shown, in this order.
 _MESSAGES = ("textPayload", "@message", "log", "message", "msg", "event", "text")
 _ERRORS = ("error", "err")
-_EXCEPTIONS = ("exc_info", "exception", "stack_trace", "stacktrace", "traceback", "error.stack_trace")
+_EXCEPTIONS = ("exc_info", "exception", "stack_trace", "stacktrace", "traceback", "error.stack_trace", "error_detail")
 _TIMES = ("timestamp", "@timestamp", "time", "ts", "asctime")
 _LEVELS = ("level", "levelname", "log.level", "severity")
 _HOSTS = ("host", "hostname", "pod_name")
@@ -42,11 +42,15 @@ _ERROR_LEVEL = re.compile(r'"(?:level|levelname)" ?: ?"(?i:error|critical|fatal)
 
 
 class Record(NamedTuple):
-    """`texts` pairs each part with its level. `writer` names the rank, host and process, as `rank=3 host=a`."""
+    """`texts` pairs each part with its level. `writer` names the rank, host and process, as `rank=3 host=a`.
+
+    `serial` orders the records of one time, where the service gives it.
+    """
 
     time: datetime | None
     writer: str
     texts: list[tuple[str, str]]
+    serial: str = ""
 
     def as_line(self, prefix: str = "") -> bytes:
         """One line of a log. Carriage returns part its rows, so that the lines after it keep their numbers."""
@@ -101,7 +105,7 @@ def record_of(fields: object) -> Record | None:
         first, _, more = message.partition("\n")
         parts += [(level, first), (quiet, more)] if more else [(level, first)]
     parts += [("", text) for text in dict.fromkeys(exceptions.values())]
-    return Record(_time(_first(fields, _TIMES)), _writer(fields), parts)
+    return Record(_time(_first(fields, _TIMES)), _writer(fields), parts, str(fields.get("insertId", "")))
 
 
 def _parsed(text: str) -> object:

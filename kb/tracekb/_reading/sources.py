@@ -16,8 +16,8 @@ _NOT_LOGS = {
     "a PDF": rb"%PDF-\d",
     "an executable": rb"\x7fELF|MZ\x90\x00|[\xce\xcf]\xfa\xed\xfe|\xca\xfe\xba\xbe",
     "a pickle or a checkpoint": rb"\x80[\x02-\x05]",
-    # The last is a zip whose first member is PyTorch's, which is known without holding it in memory.
-    "a checkpoint": rb"\x89HDF\r\n|GGUF[\x01-\x09]\x00|...\x00{5}\{\"|PK\x03\x04.{26}[^/\x00]{0,255}/data\.pkl",
+    # The last is a zip whose first member has PyTorch's name and padding. It need not be held in memory.
+    "a checkpoint": rb"\x89HDF\r\n|GGUF[\x01-\x09]\x00|...\x00{5}\{\"|PK\x03\x04.{26}[^/\x00]{0,255}/data\.pklFB",
     "a data file": rb"\x93NUMPY|PAR1\x15|SQLite format 3",
     "a 7z, RAR or LZ4 archive": rb"7z\xbc\xaf\x27\x1c|Rar!\x1a\x07|\x04\x22\x4d\x18",
 }
@@ -40,13 +40,17 @@ class Log(NamedTuple):
 
 
 class Source(NamedTuple):
-    """A file or a member. `label` stands for it in a message, and `file` is set if it can be read in any order."""
+    """A file or a member. `label` stands for it in a message, and `file` is set if it can be read in any order.
+
+    One that `is_found` lay in a folder or an archive, and is read only if it is a job's output.
+    """
 
     name: str | None
     label: str
     chunks: Iterator[bytes]
     file: IO[bytes] | None = None
     layers: int = 0
+    is_found: bool = False
 
 
 def logs_in(source: Source, ledger: Ledger) -> Iterator[Log]:
@@ -62,7 +66,8 @@ def logs_in(source: Source, ledger: Ledger) -> Iterator[Log]:
     if re.match(_ZIP, head) or re.match(_TAR, head, re.DOTALL):
         yield from _logs_in_archive(source._replace(chunks=chunks), head, ledger)
     else:
-        yield from _logs_in_text(source._replace(chunks=as_utf8(head, _counted(chunks, source, ledger))), ledger)
+        text = as_utf8(head, _counted(chunks, source, ledger), source.label, ledger)
+        yield from _logs_in_text(source._replace(chunks=text), ledger)
 
 
 def passing_over(logs: Iterator[Log], label: str, ledger: Ledger, errors: type[InputError]) -> Iterator[Log]:
@@ -110,7 +115,7 @@ def _logs_in_archive(source: Source, head: bytes, ledger: Ledger) -> Iterator[Lo
         members = tar_members(source.chunks, source.label, prefix, ledger)
     has_log = False
     for name, chunks in members:
-        logs = logs_in(Source(name, name, chunks, layers=source.layers + 1), ledger)
+        logs = logs_in(Source(name, name, chunks, layers=source.layers + 1, is_found=True), ledger)
         for log in passing_over(logs, name, ledger, UnreadableError):
             has_log = True
             yield log
@@ -120,6 +125,8 @@ def _logs_in_archive(source: Source, head: bytes, ledger: Ledger) -> Iterator[Lo
 
 def _logs_in_text(source: Source, ledger: Ledger) -> Iterator[Log]:
     head, chunks = peek(source.chunks)
+    if source.is_found:
+        _check_is_output(source, head)
     if document := re.match(_JSON, head):
         from tracekb._reading.exports import export_lines, is_export
 
@@ -139,6 +146,16 @@ def _logs_in_text(source: Source, ledger: Ledger) -> Iterator[Log]:
             return
         blank_lines += chunk.count(b"\n")
     raise EmptyError(source.label, "is empty")
+
+
+def _check_is_output(source: Source, head: bytes) -> None:
+    from tracekb._reading.members import kind_by_start
+    from tracekb._reading.own_output import is_own_report
+
+    if is_own_report(head):
+        raise EmptyError(source.label, "is a report of tracekb's, not a log")
+    if kind := kind_by_start(source.label, head):
+        raise UnreadableError(source.label, f"is {kind}, not a log")
 
 
 def _logs_in_notebook(source: Source, lead_in: bytes, ledger: Ledger) -> Iterator[Log]:

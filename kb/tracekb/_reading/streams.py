@@ -14,11 +14,14 @@ from tracekb._reading.ledger import Ledger, UnreadableError
 # Small enough that a chunk and its folds stay in the processor's cache.
 CHUNK_BYTES = 1 << 18
 
+_ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
 # The name, the first bytes, and the module that reads it.
 _COMPRESSIONS = (
     ("gzip", rb"\x1f\x8b", "gzip"),
     ("xz", rb"\xfd7zXZ\x00", "lzma"),
-    ("zstd", rb"\x28\xb5\x2f\xfd", "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"),
+    ("lzma", rb"\x5d\x00\x00", "lzma"),
+    # pzstd starts with a frame to skip.
+    ("zstd", rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18", _ZSTD),
     ("bzip2", rb"BZh[1-9]1AY", "bz2"),
 )
 # UTF-32 comes first, since its little-endian mark starts with UTF-16's.
@@ -27,6 +30,11 @@ _MARKED_ENCODINGS = (
     ((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE), "utf-16"),
     ((codecs.BOM_UTF8,), "utf-8-sig"),
 )
+# No encoding of text uses these bytes, and one in ten of compressed or encrypted data is one of them.
+_CONTROL = bytes([*range(1, 7), *range(14, 27), *range(28, 32)])
+_BYTES_PER_CONTROL, _FEWEST_CONTROLS = 25, 3
+# A line of plain ASCII. It stands by chance neither in such data nor in UTF-16.
+_PLAIN_LINE = rb"[ -~]{16}(?:\r?\n|[ -~]{24})"
 
 
 class ChunkReader(io.RawIOBase):
@@ -93,9 +101,24 @@ def _decompressed(kind: str, module: str, chunks: Iterator[bytes], name: str, le
         ledger.warn(name, "is cut off, and was read as far as it goes")
 
 
-def as_utf8(head: bytes, chunks: Iterator[bytes]) -> Iterator[bytes]:
+def as_utf8(head: bytes, chunks: Iterator[bytes], name: str, ledger: Ledger) -> Iterator[bytes]:
     """A byte order mark names the encoding, as in what PowerShell's `>` writes. All else is taken to be UTF-8."""
     for marks, encoding in _MARKED_ENCODINGS:
         if head.startswith(marks):
+            chunks = chunks if encoding == "utf-8-sig" else _in_one_encoding(chunks, encoding, name, ledger)
             return (text.encode() for text in codecs.iterdecode(chunks, encoding, errors="replace"))
+    if len(head) - len(head.translate(None, _CONTROL)) >= max(_FEWEST_CONTROLS, len(head) / _BYTES_PER_CONTROL):
+        if not re.search(_PLAIN_LINE, head):
+            raise UnreadableError(name, "is not text: if it is compressed or encrypted, unpack it first")
+        ledger.warn(name, "is in part not text, and only its text was read")
     return chunks
+
+
+def _in_one_encoding(chunks: Iterator[bytes], encoding: str, name: str, ledger: Ledger) -> Iterator[bytes]:
+    """Another program may have appended to the file that PowerShell began."""
+    for chunk in chunks:
+        yield chunk
+        if re.search(_PLAIN_LINE, chunk):
+            ledger.warn(name, f"starts as {encoding.upper()} text and goes on as something else, which was not read")
+            break
+    yield from chunks

@@ -1,9 +1,9 @@
-"""Secrets that a name beside them gives away. The surer the name, and the closer it binds, the less the value must show.
+"""Secrets that a name beside them gives away. The surer the name, the less the value has to show.
 
-| The name is | Bound to the value: `a=x`, `--a x`, `a ... x`, `<a>x` | Only near it: `a was x` |
-| sure: `password`, `api_key` | any value | an odd next word, or a generated one |
-| likely: `OPENAI_KEY`, `invalid token` | an odd value | a generated word |
-| possible: `key`, `auth`, `value` | a generated value | nothing |
+                                          bound to it: a=x, --a x, <a>x    only near it: a was x
+    sure: password, api_key               any value                        an odd next word, or a generated one
+    likely: OPENAI_KEY, invalid token     an odd value                     a generated word
+    possible: key, auth, value            a generated value                nothing
 
 An odd value is not made of words: `hunter2` is odd, and `datasets/train.csv` is not.
 """
@@ -35,9 +35,15 @@ _NAMES = (
     (Name.POSSIBLE, r"(?:^|_)(?:forward|backward|first|second|single|one|two|multi|per|n|num|low|high)_pass$"),
     (Name.LIKELY, r"(?:password|secret|token|key)_(?:stdin|id)$"),
     (Name.POSSIBLE, r"(?:pass|secret|key).*_(?:names?|len|length|size|type|env|var|ref|required|enabled|policy)$"),
-    (Name.SURE, r"pass(?:word|wd|phrase|code)|secret(?![a-rt-z])|.token$|(?:_|store|key|db)pass$|(?:^|_)(?:pw|psk)$|pwd$|^identified$"),
+    (
+        Name.SURE,
+        r"pass(?:word|wd|phrase|code)|secret(?![a-rt-z])|.token$|(?:_|store|key|db)pass$|(?:^|_)(?:pw|psk)$|pwd$|^identified$",
+    ),
     (Name.SURE, r"(?:api|access|account|private|secret|auth|license|shared|subscription|master)_?key|credentials?$"),
-    (Name.LIKELY, r"^(?:token|pass|bearer|login|authorization|creds?|.*_headers)$|._(?:pat|creds?|auth)$|^authenticat|salt$|signing$"),
+    (
+        Name.LIKELY,
+        r"^(?:token|pass|bearer|login|authorization|creds?|.*_headers)$|._(?:pat|creds?|auth)$|^authenticat|salt$|signing$",
+    ),
     (Name.POSSIBLE, r"(?:^|_)(?:keys?|tokens?|auth|pass|pat|credentials?|sk|cookie|session|signature)(?:_|\d|$)"),
     (Name.POSSIBLE, r"(?:^|_)value$|key$"),
 )
@@ -51,7 +57,9 @@ _REACH = 120
 _QUOTE = r"""(?:\\*+["'`]|&quot;|&[#]x?\d\d;|%22)"""
 _BINDING = re.compile(
     rf"""
-    (?:{_QUOTE}|[\])*]|</\w+>|[ ][(\[][^()\[\]\n]{{1,40}}[)\]](?=:)|[ ]for[ ][^\s]{{1,80}}(?=:[ ])){{0,3}}+ [ \t]*+  # what ends the name
+    (?: {_QUOTE} | [\])*] | </\w+>                                      # what closes the name
+      | [ ](?:[(\[][^()\[\]\n]{{1,40}}[)\]]|for[ ]\S{{1,80}})(?=:[ ])   # a prompt: `Password for me@db: x`
+    ){{0,3}}+ [ \t]*+
     (?: :[ ]?\w+[ ]=[ ] | :=|=>|->|=(?!=)|:(?!:)|%3[AD]                 # a: str = x, a=x, a: x
       | \.{{3,}}+ | [|│┃] | (?<=\t) | (?<=[ ]{{2}})                     # a ..... x, and a table's columns
       | (?<![ ])> | <\w+> | (?<=(?i:identified[ ]))(?i:by)[ ]    # <a>x, <td>a</td><td>x, IDENTIFIED BY x
@@ -155,7 +163,7 @@ def _start_of_value(text: str, at: int) -> int | None:
         return at
     line = text[text.rfind("\n", max(0, at - 400), at) + 1 : at]
     following = text[end.end() : end.end() + 400].partition("\n")[0].rstrip()
-    shared = commonprefix([line.translate(_DIGITS), following.translate(_DIGITS)])
+    shared = commonprefix([line.translate(_DIGITS), following.translate(_DIGITS)])  # noqa: RUF071 (no paths)
     rest = following[shared.rfind(" ") + 1 :].lstrip(" -")
     is_indented = following.rfind(" ") > shared.rfind(" ")
     is_value = rest and " " not in rest and not rest.endswith(":") and (is_indented or _ODD.match(rest))

@@ -89,7 +89,9 @@ def token_around(text: str, at: int) -> tuple[int, int]:
 
 def looks_like_path(text: str, start: int, end: int) -> bool:
     is_on_windows = text.startswith("\\", end) and ":\\" in text[max(0, start - _REACH) : start]
-    return is_on_windows or (_PATH.search(text[max(start, end - 4 * _REACH) : end]) is not None and not text.startswith("@", end))
+    return is_on_windows or (
+        _PATH.search(text[max(start, end - 4 * _REACH) : end]) is not None and not text.startswith("@", end)
+    )
 
 
 def has_public_name(text: str, start: int) -> bool:

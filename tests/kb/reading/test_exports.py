@@ -81,3 +81,12 @@ def test_what_must_be_held_to_be_reversed_has_a_limit(monkeypatch):
     assert BASE.match(json_lines(records)).verdict == "no_error"
     with pytest.raises(tracekb.InputTooLargeError, match="newest first"):
         BASE.match(json_lines(reversed(records)))
+
+
+@pytest.mark.parametrize("direction", [1, -1], ids=["oldest first", "newest first"])
+def test_records_of_one_second_are_ordered_by_their_serials(direction):
+    records = [
+        {"insertId": f"s{number:03}", "textPayload": line, "timestamp": "2025-06-01T08:00:00Z"}
+        for number, line in enumerate((STEPS + FAILURE).splitlines())
+    ]
+    assert BASE.match(json.dumps(records[::direction], indent=1)).root.exception == BASE.match(FAILURE).root.exception

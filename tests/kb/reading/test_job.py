@@ -6,6 +6,7 @@ import pytest
 
 import tracekb
 from small_base import STEPS, base_of, entry_text, ids
+from tracekb._reading.job import texts_of
 
 BASE = base_of(oom=entry_text("out of memory"))
 LOG = (STEPS + "RuntimeError: out of memory\n").encode()
@@ -73,3 +74,10 @@ def test_a_folder_deeper_than_pythons_stack_is_read(tmp_path):
         (folders[-1] / "a.log").unlink()
         for folder in reversed(folders):
             folder.rmdir()
+
+
+def test_the_texts_are_what_the_diagnosis_numbers():
+    files = {"a.gz": gzip.compress(LOG), "b.jsonl": '{"message": "one\\ntwo"}\nthree\n'}
+    texts, root = texts_of(files), BASE.match(files).root
+    assert texts == {"a.gz": LOG, "b.jsonl": b"one\rtwo\nthree\n"}
+    assert texts[root.source].split(b"\n")[root.line - 1].decode() == root.text

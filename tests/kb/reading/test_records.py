@@ -127,3 +127,9 @@ def test_the_text_keeps_its_lines_and_does_not_depend_on_the_chunks(parts, size)
 def test_a_record_with_no_break_spaces_is_read():
     record = json.dumps({"level": "error", "event": "it failed", "exception": "KeyError: 'label'"})
     assert BASE.match(record.replace(" ", "\xa0")).root.text == "KeyError: 'label'"
+
+
+def test_airflows_field_for_an_exception_is_read():
+    stack = {"exc_type": "LedgerError", "exc_value": "sealed", "frames": [{"filename": "dag.py", "lineno": 9}]}
+    root = BASE.match(json.dumps({"level": "error", "event": "Task failed", "error_detail": [stack]})).root
+    assert (root.text, root.where.line) == ("LedgerError: sealed", 9)

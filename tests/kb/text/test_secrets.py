@@ -2,7 +2,10 @@
 
 import gzip
 import json
+import random
 import re
+import string
+from pathlib import Path
 
 import pytest
 
@@ -109,6 +112,13 @@ HARMLESS = [
     "KeyError: '9fceb02d0ae598e95dc970b7' in ['token', 'label'], cache_key=9fceb02d0ae598e95dc970b7",
     "GOOGLE_APPLICATION_CREDENTIALS=/etc/keys/robot.json secretName: train-keys HF_TOKEN=$HF_TOKEN",
     "ssh://git@git.example:team/model@v1",
+    "no such file: '/ckpt/hf_Mistral7p3_22BChat_dpo/config.json', nor /tmp/x7Qm2LpR9vKa/shard.bin",
+    "S3_KEY=corpora/web/part-0001.parquet LABEL_KEY=label",
+    "invalid token: banana",
+    "undefined symbol: _ZN3c104cuda9SetDeviceEab in GPT2LMHeadModel, CondaToSRejectedError",
+    "401 for token (Request ID: Root=1-65a1b2c3-0123456789abcdef01234567)",
+    "image trainer:v12@sha256:9fceb02d0ae598e95dc970b7, ask mailto:ops@corp.example",
+    "api_key not configured, cls_pw=1.0, password=***",
 ]
 
 
@@ -133,7 +143,7 @@ def test_a_secret_is_masked_in_evidence_values_and_unexplained_lines(base, name)
 
 @pytest.mark.parametrize("text", HARMLESS)
 def test_text_that_only_looks_like_a_secret_is_kept(base, text):
-    assert base.match(f"LedgerError: sealed, {text}").unexplained[0].text == f"LedgerError: sealed, {text}"
+    assert base.match(f"LedgerError: sealed, {text}").root.text == f"LedgerError: sealed, {text}"
 
 
 @pytest.mark.parametrize("form", FORMS, ids=lambda form: form.name)
@@ -156,6 +166,52 @@ def test_lines_are_masked_together_and_one_by_one(lines):
     for masked in (mask(lines), "\n".join(map(mask, lines.splitlines()))):
         assert not any(core in masked for core in CORES)
         assert masked.endswith("\nnext: 1")
+
+
+@pytest.mark.parametrize("form", (Path(__file__).parent / "secret_forms.txt").read_text().splitlines())
+def test_a_random_value_is_masked_whatever_stands_around_it(form):
+    chance = random.Random(form)
+    secrets = ["".join(chance.choices(string.ascii_letters + string.digits, k=size)) for size in (20, 32, 40)]
+    for secret in secrets:
+        masked = mask("RuntimeError: " + form.replace("{secret}", secret))
+        assert masked.startswith("RuntimeError: ") and secret[:6] not in masked and secret[-6:] not in masked
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "  db_password .................. sunflower",
+        "| api_key | sunflower |",
+        "<password>sunflower</password>",
+        "{'api_key': ['other', 'sunflower']}",
+        "db.pass=sunflower",
+        "CREATE USER ml IDENTIFIED BY 'sunflower'",
+        "machine a login ml password sunflower7",
+        "proxy ada:sunflower@proxy.example:3128",
+        "'https:/ada:sunflower@host/x.csv'",
+        "jdbc:oracle:thin:ml/sunflower@db",
+        "Pwd=other;{'api_key': 'sunflower'}",
+        "[rank3]:   - name: DB_PASSWORD\n[rank3]:     value: sunflower",
+        "[rank3]: password:\n[rank3]:   sunflower\n[rank3]: next: 1",
+        "db_password\n  Extra inputs are not permitted [type=extra_forbidden, input_value='sunflower', input_type=str]",
+        "\x1b[1mpass\x1b[0mword\x1b[0m=\x1b[32msunflower\x1b[0m",
+        f"{'-' * 75} pass\nword=sunflower",
+        "password=sunflower42\nthe server turned down sunflower42",
+        "0: -----BEGIN " + "PRIVATE KEY-----\n0: MIIEvQ\n0: sunflower\n0: -----END PRIVATE KEY-----",
+    ],
+)
+def test_a_password_that_a_person_chose_is_known_by_what_stands_beside_it(text):
+    masked = mask(text)
+    assert "sunflower" not in masked and masked.count("\n") == text.count("\n")
+    assert mask(masked) == masked
+
+
+@pytest.mark.parametrize(
+    "start", ["password:", "-----BEGIN " + f"PRIVATE KEY-----\n{MIXED[:64]}", f"{'-' * 67} password=abc"]
+)
+def test_the_lines_after_a_secret_stay(start):
+    rest = traceback("LedgerError: sealed")
+    assert mask(f"{start}\n{rest}").endswith(f"\n{rest}")
 
 
 def test_source_lines_names_hosts_and_warnings_are_masked(base):
