@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tracekb._machine.formats import SUFFIXES, State, state_of
 from tracekb._machine.model import Machine, Seen, Trouble
-from tracekb._machine.names import paths_around, paths_in
+from tracekb._machine.names import paths_around, paths_further_off, paths_in
 from tracekb._machine.wording import near, step
 from tracekb._notes.values import Size
 
@@ -18,9 +18,10 @@ from tracekb._notes.values import Size
 MAX_NAMES, MAX_NAMES_IN_FOLDER = 20_000, 2_000
 MAX_SHOWN = 3
 
-_DAMAGE = (
-    r"corrupt|truncated|damaged|Ran out of input|No data left in file|Failed to read all data|cannot reshape array"
-    r"|file signature not found|not a NumPy file"
+_DAMAGE = r"corrupt|truncated|damaged|Ran out of input|file signature not found|not a NumPy file"
+# These mean damage only in a loader. 118 is the `v` with which a Git LFS pointer begins.
+_DAMAGE_IN_A_LOADER = (
+    r"\bEOF(?!.*reading a line)|UnpicklingError|Failed to read all data|cannot reshape array|KeyError: 118"
 )
 _SHARD = re.compile(r"\d+-of-\d+|rank_?\d+|^__\d+_\d+")
 # Names that one run gives to its checkpoints besides numbered ones.
@@ -28,16 +29,19 @@ _STAGE = re.compile(r"\d|last|latest|best|final|prev|backup|old")
 
 
 def damaged(machine: Machine, trouble: Trouble) -> Seen:
-    is_loading = any("load" in (frame.function or "") for frame in trouble.frames)
-    if not trouble.says(_DAMAGE) or (trouble.says("reshape") and not is_loading):
+    is_loading = any(re.search(r"load\w*\(", f"{frame.function}( {frame.code}") for frame in trouble.frames[-3:])
+    if not (trouble.says(_DAMAGE) or (is_loading and trouble.says(_DAMAGE_IN_A_LOADER))):
         return
     directory = machine.launch.directory
     named = [*map(machine.path, paths_in(trouble.message)), *paths_around(machine, trouble)]
     states = _states(_saved_files(named))
     is_named = any(map(_is_damaged, states.values()))
-    # Where the failing code names a file and that is whole, a stray damaged one is not to blame.
-    if not is_named and not any(path in states for path in named):
-        states = _states(_saved_files([directory]))
+    # A stray damaged file is not to blame for an image that the error names, or for a checkpoint that is whole.
+    may_be_any = is_loading or "checkpoints" in trouble.tags or "BadZipFile" in trouble.kinds
+    is_another = any(machine.path(name).is_file() for name in paths_in(trouble.message))
+    if not is_named and may_be_any and not is_another and not any(states.get(path) == "whole" for path in named):
+        searches = (_states(_saved_files(places)) for places in (paths_further_off(machine, trouble), [directory]))
+        states = next((found for found in searches if any(map(_is_damaged, found.values()))), {})
     bad = sorted((path for path, state in states.items() if _is_damaged(state)), key=_age, reverse=True)
     bad.sort(key=lambda path: named.index(path) if path in named else len(named))
     for path in bad[:MAX_SHOWN]:

@@ -41,12 +41,12 @@ PROBES: tuple[Probe, ...] = (
 def look_at(machine: Machine, entries: Mapping[str, Entry]) -> Look:
     """What to give `diagnose` so that it looks at this machine."""
 
-    def at_the_root(diagnosis: Diagnosis, _: JobProfile) -> Sight:
+    def at_the_root(diagnosis: Diagnosis, job: JobProfile) -> Sight:
         root = diagnosis.root
         assert root
         entry = entries.get(root.entry or (root.explanation.id if root.explanation else ""))
         title, tags = (entry.title, tuple(entry.tags)) if entry else ("", ())
-        return look(machine, Trouble(root, diagnosis.chain, title, tags))
+        return look(machine, Trouble(root, diagnosis.chain, title, tags, job.text))
 
     return at_the_root
 

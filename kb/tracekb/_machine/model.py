@@ -79,12 +79,14 @@ class Trouble:
     """The failure that a look is about. `chain` holds all exceptions of its traceback, in the order of raising.
 
     `title` and `tags` are its entry's. The title says in one wording what libraries and locales say in many.
+    `log` is the start and the end of the job's output. It is not masked, and only says where to look.
     """
 
     root: Failure
     chain: tuple[Failure, ...] = ()
     title: str = ""
     tags: tuple[str, ...] = ()
+    log: str = ""
 
     @property
     def exceptions(self) -> list[ExceptionInfo]:

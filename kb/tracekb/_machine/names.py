@@ -1,7 +1,8 @@
-"""The paths that a failure speaks of."""
+"""The paths that a failure speaks of: in its message, in its failing calls, or somewhere before."""
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from tracekb._machine.live import strings_on_stack
@@ -9,6 +10,8 @@ from tracekb._machine.model import Machine, Trouble
 
 # A message or a line of code with more paths than this is a listing.
 MAX_PATHS = 8
+# So much is read of the log's end, and of each of the project's files in the traceback.
+NEARBY_CHARACTERS = 50_000
 
 _QUOTED = re.compile(r"""(?<!\w)b?(['"`‘“])(?P<path>[^'"`’”\n]+)['"`’”]""")
 # `cat: data/a.txt: No such file`, and not the `s3://` of a URL or the `I/O` of a sentence.
@@ -43,6 +46,26 @@ def paths_around(machine: Machine, trouble: Trouble) -> list[Path]:
         *(found["path"] for line in code for found in _QUOTED.finditer(line)),
         *(word.rpartition("=")[2] for word in machine.launch.command[1:]),
     ]
+    return _existing(machine, names)
+
+
+def paths_further_off(machine: Machine, trouble: Trouble) -> list[Path]:
+    """What exists of the paths that the job printed or that its code holds: `Resuming from /scratch/run7`."""
+    words = (word.rstrip(".:") for word in re.findall(r"[\w./-]+", text_nearby(machine, trouble)) if "/" in word)
+    return _existing(machine, (word for word in words if "-packages/" not in word and not word.endswith(".py")))
+
+
+def text_nearby(machine: Machine, trouble: Trouble) -> str:
+    """The lines of the log's end, the last first, and then the project's files that the traceback runs through."""
+    texts = trouble.log[-NEARBY_CHARACTERS:].splitlines()[::-1]
+    for name in dict.fromkeys(frame.file for frame in reversed(trouble.frames) if frame.package is None):
+        if (path := machine.path(name)).suffix == ".py" and os.path.isfile(path):  # noqa: PTH113
+            with path.open(encoding="utf-8", errors="replace") as file:
+                texts.append(file.read(NEARBY_CHARACTERS))
+    return "\n".join(texts)
+
+
+def _existing(machine: Machine, names: Iterable[str]) -> list[Path]:
     paths = dict.fromkeys(machine.path(name) for name in names if name.strip("./"))
     # Unlike `Path.exists`, this takes a name that is too long or forbidden as one that is not there.
     return [path for path in paths if os.path.exists(path)]  # noqa: PTH110

@@ -19,6 +19,8 @@ NEAREST = 3
 ALIKE, MISTYPED = 50, 80
 
 _MISSING = r"No such file|FileNotFoundError|NotADirectoryError|does not exist|non-?existent directory|cannot be opened"
+# A failed write mostly names its file, and these name the folder.
+_NAMES_ITS_FOLDER = re.compile("Parent directory|save file into")
 # open(path, "w"), torch.save(...), frame.to_csv(...), os.mkdir(...), logging.FileHandler(...)
 _WRITES = re.compile(r"""open\(.*['"][wax][bt+]*['"]|\b(?:\w*save\w*|to_[a-z]+|write_\w+|mkdir|touch|FileHandler)\(""")
 
@@ -53,13 +55,16 @@ def missing(machine: Machine, trouble: Trouble) -> Seen:
     yield f"{near(folder, directory)} exists, but has no {code(first)}{instead if present else ': it is empty.'}"
     if advice := _elsewhere(machine, trouble, name):
         yield step(advice)
-    elif trouble.says("Parent directory|save file into") or any(
-        _WRITES.search(f.code or "") for f in trouble.frames[-4:]
-    ):
-        if rest:
-            yield step(f"Create the folder {near(path.parent, directory)} before the job writes into it.")
-        elif trouble.says("directory"):
-            yield step(f"Create the folder {near(path, directory)} before the job writes into it.")
+    elif _NAMES_ITS_FOLDER.search(trouble.message) or any(_WRITES.search(f.code or "") for f in trouble.frames[-4:]):
+        wanted = path if _NAMES_ITS_FOLDER.search(trouble.message) else path.parent
+        if wanted != folder:
+            yield step(f"Create the folder {near(wanted, directory)} before the job writes into it.")
+    elif numbered := [other for other in present if re.sub(r"\d+", "0", other) == re.sub(r"\d+", "0", first)]:
+        highest = max(numbered, key=lambda other: [int(number) for number in re.findall(r"\d+", other)])
+        yield step(
+            f"{near(folder, directory)} has no {code(first)}, and the highest of its kind there is {code(highest)}. "
+            "Name one that exists, or find out why this one was never made or was deleted."
+        )
     elif meant := [
         other for other, score, _ in nearest if score >= MISTYPED and folder.joinpath(other, *rest).exists()
     ]:

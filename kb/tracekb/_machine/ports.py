@@ -8,10 +8,11 @@ from pathlib import Path
 import psutil
 
 from tracekb._machine.model import PYTHON, Machine, Seen, Trouble
+from tracekb._machine.names import text_nearby
 from tracekb._machine.wording import code, step
 
 # `port: 29500`, `--master_port=29500`, `('0.0.0.0', 8000)`, `[::]:29500`, `tcp://localhost:23456`
-_PORT = re.compile(r"""(?i)(?:port\W{1,3}|['"], |(?:\]|\.\d{1,3}|localhost|\*):)(\d{2,5})\b""")
+_PORT = re.compile(r"""(?i)(?:(?<![a-z])port\W{1,4}|['"], |(?:\]|\.\d{1,3}|localhost|\*):)(\d{2,5})\b""")
 _VARIABLES = ("MASTER_PORT", "PORT")
 
 
@@ -54,8 +55,9 @@ def process_named(pid: int | None) -> str:
 
 
 def _ports_around(machine: Machine, trouble: Trouble) -> list[int]:
-    """The numbers in the failing calls, and the ports on the command line and in the environment."""
+    """The numbers in the failing calls, the command line and the environment, and what code or log call a port."""
     code_lines = " ".join(frame.code or "" for frame in reversed(trouble.frames) if frame.package is None)
     settings = " ".join(f"{name}={value}" for name, value in machine.launch.environment.items() if name in _VARIABLES)
     arguments = " ".join(machine.launch.command[1:])
-    return [int(number) for number in re.findall(r"(?<![\w.])\d{4,5}(?![\w.])", f"{code_lines} {arguments} {settings}")]
+    numbers = re.findall(r"(?<![\w.])\d{4,5}(?![\w.])", f"{code_lines} {arguments} {settings}")
+    return [int(number) for number in (*numbers, *_PORT.findall(text_nearby(machine, trouble)))]

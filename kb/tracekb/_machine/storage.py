@@ -8,7 +8,7 @@ from typing import NamedTuple
 import psutil
 
 from tracekb._machine.model import Machine, Seen, Trouble
-from tracekb._machine.names import paths_around, paths_in
+from tracekb._machine.names import paths_around, paths_further_off, paths_in
 from tracekb._machine.peaks import SHARED_MEMORY, usual_folders
 from tracekb._machine.wording import code, step
 from tracekb._notes.values import Size
@@ -17,6 +17,7 @@ from tracekb._notes.values import Size
 FULL_SHARE, FULL_SIZE = 0.05, 2**30
 # The files of a failed job may be deleted too, so a few free inodes are as good as none.
 FEW_INODES = 10
+MAX_SHOWN = 3
 # Docker's default is 64 MiB. From this size on, the fault is more likely in what fills it.
 AMPLE_SHARED_MEMORY = 8 * 2**30
 
@@ -51,9 +52,11 @@ def disk(machine: Machine, trouble: Trouble) -> Seen:
         return
     named = [machine.path(name) for name in paths_in(trouble.message)]
     usual = usual_folders(machine.launch)
-    volumes = _volumes(machine, named or [*paths_around(machine, trouble), *usual])
-    yield from map(str, volumes)
+    volumes = _volumes(
+        machine, named or [*paths_around(machine, trouble), *usual, *paths_further_off(machine, trouble)]
+    )
     full = next((volume for volume in volumes if volume.is_full or volume.lacks_inodes), None)
+    yield from map(str, [full] if full else volumes[:MAX_SHOWN])
     # A quota is used up while the volume has room, and leaves it to chance which volume is fullest.
     if full is None or "quota" in trouble.message.lower():
         return
@@ -103,7 +106,8 @@ def _volumes(machine: Machine, paths: Iterable[Path]) -> list[Volume]:
         seen = (free for sampled, free in lows.items() if sampled.exists() and sampled.stat().st_dev == device)
         counts = os.statvfs(folder) if psutil.POSIX else None
         inodes = counts.f_favail if counts and counts.f_files else None
-        if usage.total:
+        # A container's image or /proc has no room either, and nothing writes there.
+        if usage.total and not (counts and counts.f_flag & os.ST_RDONLY):
             volumes.setdefault(
                 device, Volume(folder, device, usage.total, usage.free, min([usage.free, *seen]), inodes)
             )

@@ -69,10 +69,31 @@ def test_a_file_that_nothing_names_is_only_likely(seen, write):
     assert len(found.facts) == 1 and "`runs/a/last.ckpt` is cut off, and is likely" in found.step.text
 
 
+def test_a_file_outside_the_jobs_folder_is_found_by_the_code_or_the_log(failing, seen, write, tmp_path_factory):
+    write("stray.pkl")
+    (path := tmp_path_factory.mktemp("store") / "model.pkl").touch()
+    in_code = failing(f"import pickle\npath = {str(path)!r}\npickle.load(open(path, 'rb'))")
+    in_log = seen(f"Resuming from {path.parent}.\n{CUT_OFF}")
+    assert in_code.facts == in_log.facts == (f"`{path}` is empty.",)
+
+
 def test_a_stray_file_is_not_blamed_when_the_named_one_is_whole(seen, write):
     write("stray.pt")
     write("model.pt", archive())
     assert seen(CUT_OFF, command=("python", "train.py", "model.pt")).facts == ()
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        "PIL.UnidentifiedImageError: cannot identify image file 'a.jpg'",
+        'Traceback (most recent call last):\n  File "a.py", line 2, in load_data\n    input()\n'
+        "EOFError: EOF when reading a line",
+    ],
+)
+def test_nor_for_a_failure_of_another_kind(seen, write, log):
+    write("stray.pt")
+    assert seen(log).facts == ()
 
 
 def test_a_pointer_is_fetched_with_git_lfs(failing, write, tmp_path):

@@ -1,5 +1,7 @@
 import runpy
+import sys
 import traceback
+import types
 
 import pytest
 
@@ -57,6 +59,16 @@ spy, empty = Spy(a=1), {{}}
 empty["a"], spy["a"], spy.shape, spy.other, print("call", file=calls)
 """
     assert raised(source).facts == ("`empty` is empty.",) and (tmp_path / "calls").read_text() == ""
+
+
+def test_a_library_that_was_upgraded_under_the_kernel_needs_a_restart(raised, env, monkeypatch):
+    env.add("rivet", "2.0", "hammer = 1")
+    loaded = types.ModuleType("rivet")
+    loaded.__version__ = "1.0"
+    monkeypatch.syspath_prepend(env.site)
+    monkeypatch.setitem(sys.modules, "rivet", loaded)
+    step = raised("from rivet import hammer").step
+    assert step.text == "The kernel still runs rivet 1.0, but 2.0 has been installed since. Restart the kernel."
 
 
 def test_a_variable_names_the_damaged_file(raised, write):

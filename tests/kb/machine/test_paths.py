@@ -25,6 +25,7 @@ def test_a_path_that_is_relative_to_the_script_says_where_to_start(failing, writ
         ("open('data/a.csv\\n')", ".strip()"),
         ("open('runs/7/a.csv', 'w')", "Create the folder `runs/7`"),
         ("open('dota/a.csv', 'w')", "Create the folder `dota`"),
+        ("raise RuntimeError('Parent directory runs/7 does not exist.')", "Create the folder `runs/7`"),
         ("open('link/a.csv')", "`link` links to the missing `/no/such/mount`"),
         ("open('mount/a.csv')", "`mount` is empty"),
         ("open('data/a.csv/b')", "which is a file"),
@@ -36,6 +37,14 @@ def test_each_way_of_missing_gets_its_own_step(failing, write, tmp_path, source,
     (tmp_path / "link").symlink_to("/no/such/mount")
     (tmp_path / "mount").mkdir()
     assert advice in failing(source, variables={"HOME": str(tmp_path)}).step.text
+
+
+def test_another_number_is_no_typo(failing, write):
+    for number in (500, 900, 1000):
+        write(f"out/checkpoint-{number}/state.json")
+    assert (
+        "highest of its kind there is `checkpoint-1000`" in failing("open('out/checkpoint-1500/state.json')").step.text
+    )
 
 
 def test_a_missing_program_is_not_looked_for_in_the_folder(failing, write):

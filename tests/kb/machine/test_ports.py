@@ -22,6 +22,11 @@ def test_a_port_that_the_error_omits_is_taken_from_the_command_line(failing, por
     assert f"Port {port} is held" in failing(source, arguments=("--port", str(port))).step.text
 
 
+def test_or_from_the_jobs_code(failing, port):
+    source = f"import socket\nMASTER_PORT = {port}\nsocket.socket().bind(('127.0.0.1', MASTER_PORT))"
+    assert f"Port {port} is held" in failing(source).step.text
+
+
 def test_a_port_that_is_free_again_gives_a_fact_and_no_step(seen):
     with socket.socket() as idle:
         idle.bind(("127.0.0.1", 0))

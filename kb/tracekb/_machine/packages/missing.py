@@ -9,7 +9,7 @@ from packaging.utils import canonicalize_name
 
 from tracekb._machine.model import Seen
 from tracekb._machine.packages.environment import locate
-from tracekb._machine.packages.interpreters import installed_elsewhere
+from tracekb._machine.packages.interpreters import Elsewhere, installed_elsewhere
 from tracekb._machine.packages.mismatches import distribution_of, unmet_step, versions_of
 from tracekb._machine.packages.scene import Scene
 from tracekb._machine.wording import code, near, step
@@ -96,11 +96,16 @@ def missing_module(scene: Scene) -> Seen:
             f"{code(environment.python)}. Run it with the former, or install the package for the latter.",
             [Requirement(other.installed.name)],
         )
-    elif (name := known or (other and other.installed.name)) and name not in installed:
-        text = f"{code(lack.module)} comes from {name}, which {code(environment.python)} does not have. Install it."
+    elif (name := known or _namesake(other, lack.top)) and name not in installed:
+        text = f"{code(environment.python)} has no {code(lack.module)}. Install the package {name} for it."
         yield scene.install(text, [Requirement(name)])
     elif importer and (absent := [one for one in scene.demands.of(importer) if one.name not in installed]):
         yield from unmet_step(scene, absent[0])
+
+
+def _namesake(other: Elsewhere | None, module: str) -> str | None:
+    """Careless packages install a `tests` or a `utils` of their own, which is not the one that the job wants."""
+    return other.installed.name if other and canonicalize_name(module) in other.installed.name else None
 
 
 def _folder_with(scene: Scene, module: str) -> Path | None:

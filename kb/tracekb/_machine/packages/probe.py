@@ -4,12 +4,13 @@ from pathlib import Path
 
 from tracekb._diagnosis.step import Step
 from tracekb._machine.model import Machine, Seen, Trouble
-from tracekb._machine.packages import blame, mismatches, missing, shadows
+from tracekb._machine.packages import blame, kernels, mismatches, missing, shadows
 from tracekb._machine.packages.environment import Environment
 from tracekb._machine.packages.scene import Scene
 from tracekb._machine.wording import code, listed
 
 CHECKS = (
+    kernels.stale_import,
     shadows.shadowed_library,
     shadows.shadowed_folder,
     missing.lost_files,
