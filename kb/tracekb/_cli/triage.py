@@ -11,8 +11,7 @@ from tracekb._text.printable import plain
 from tracekb._text.terminal import echo_lines
 from tracekb._triage.dask import on_cluster
 from tracekb._triage.groups import compared, read_baseline, report_of
-from tracekb._triage.jobs import Task, jobs_in
-from tracekb._triage.local import on_all_cores
+from tracekb._triage.jobs import Task, jobs_in, knowledge_of, on_all_cores
 from tracekb._triage.summary import as_markdown, as_text
 
 
@@ -43,7 +42,7 @@ def triage(
     earlier = None if baseline is None else read_baseline(baseline)
     if html is not None and (Path(html).is_dir() or not Path(html).parent.is_dir()):
         raise tracekb.InputError(f"{html} cannot be written: name a file in a folder that exists")
-    version = tracekb.load(*folders).version
+    version = knowledge_of(str(Path.cwd()), folders).version
     tasks = [Task(job, str(Path.cwd()), folders, version) for job in jobs_in(paths)]
     if not tasks:
         raise tracekb.InputError(f"there is no job in {', '.join(paths)}")

@@ -1,6 +1,6 @@
 """Finds the jobs, and diagnoses one."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +13,8 @@ from tracekb._folders import natural_order, visible_files
 from tracekb._knowledge import Knowledge, load_knowledge
 from tracekb._pipeline import diagnose
 from tracekb._reading.job import Job, job_of_paths
+from tracekb._reading.members import why_not_output
+from tracekb._workers import in_workers, usable_cores
 
 
 class Outcome(NamedTuple):
@@ -49,22 +51,36 @@ class Task(NamedTuple):
 
 
 def jobs_in(paths: Iterable[str]) -> list[str]:
-    """Each file is a job, and so is each file and subfolder directly inside a folder."""
+    """Each file is a job, and so is each file and subfolder directly inside a folder, but for scripts and reports."""
     jobs: list[str] = []
     for path in paths:
         try:
-            inside = [str(child) for child in Path(path).iterdir() if not child.name.startswith(".")]
+            found = (child for child in Path(path).iterdir() if not child.name.startswith("."))
+            inside = [str(child) for child in found if not why_not_output(child)]
         except OSError:
             inside = [path]
         jobs += sorted(inside, key=natural_order)
     return list(dict.fromkeys(jobs))
 
 
+def on_all_cores(tasks: Sequence[Task]) -> Iterator[Outcome]:
+    def killed(task: Task) -> Outcome:
+        return Outcome(task.job, error="the process that read it was killed, likely for lack of memory")
+
+    cores = min(usable_cores(), len(tasks))
+    return in_workers(diagnose_job, tasks, cores, killed) if cores > 1 else map(diagnose_job, tasks)
+
+
 def diagnose_job(task: Task) -> Outcome:
     """The one function that runs on every worker."""
     path = Path(task.directory, task.job)
     try:
-        knowledge = _knowledge(tuple(str(Path(task.directory, folder)) for folder in task.folders), task.kb_version)
+        knowledge = knowledge_of(task.directory, task.folders)
+        if knowledge.version != task.kb_version:
+            knowledge = knowledge_of(task.directory, task.folders, task.kb_version)
+        if knowledge.version != task.kb_version:
+            versions = f"{knowledge.version}, not {task.kb_version}"
+            raise InputError(f"the worker has other entries ({versions}); install the same tracekb")
         if path.exists() and not (path.is_file() or path.is_dir()):
             raise InputError(f"{path} is not a regular file")
         if _is_empty(path):
@@ -109,10 +125,6 @@ def _outcome(job: str, diagnosis: Diagnosis) -> Outcome:
 
 
 @cache
-def _knowledge(folders: tuple[str, ...], kb_version: str) -> Knowledge:
-    knowledge = load_knowledge(folders)
-    if knowledge.version != kb_version:
-        raise InputError(
-            f"the worker has other entries ({knowledge.version}, not {kb_version}); install the same tracekb"
-        )
-    return knowledge
+def knowledge_of(directory: str, folders: tuple[str, ...], kb_version: str = "") -> Knowledge:
+    """Loaded once a process. A Dask worker outlives a report, so it loads again for another `kb_version`."""
+    return load_knowledge(Path(directory, folder) for folder in folders)

@@ -7,7 +7,6 @@ import signal
 import socket
 import sys
 import time
-from concurrent.futures import BrokenExecutor
 from typing import Any
 from urllib.parse import unquote
 
@@ -16,6 +15,7 @@ from waitress import wasyncore
 from waitress.server import create_server
 
 from tracekb import TracekbError
+from tracekb._workers import WorkerLostError
 from tracekb_service._server.channel import channel_class
 from tracekb_service._server.lanes import Lanes
 from tracekb_service._settings import path_prefix, read_deadline, read_workers
@@ -56,7 +56,7 @@ def serve(
     try:
         pool.start(state.base)
         state.workers = pool
-    except (OSError, NotImplementedError, BrokenExecutor) as error:
+    except (OSError, WorkerLostError) as error:
         _log.warning("Matching on one core and with no deadline, since no worker can start: %s", error)
     try:
         _serve(app, host, listener, Lanes(pool.count + MAX_WAITING + _REFUSING_THREADS if state.workers else 1))

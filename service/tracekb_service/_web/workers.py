@@ -1,32 +1,26 @@
 """The processes that do the matching for `tracekb serve`, one for each core.
 
-Each worker is a process pool of one, because the standard pool breaks as a whole when one of its processes is killed,
-and killing is the only sure way to stop a match at its deadline.
+A match that passes its deadline is stopped in the only sure way: its worker is killed.
 """
 
-import gc
 import io
 import logging
-import multiprocessing
-import os
 import pickle
 import queue
-import signal
 import sys
 import threading
 import time
 import traceback
 from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from functools import lru_cache
 from types import MappingProxyType, ModuleType
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
 from werkzeug.exceptions import GatewayTimeout, HTTPException, ServiceUnavailable
 
 from tracekb import KnowledgeBase
+from tracekb._workers import Worker, WorkerLostError
 from tracekb_service._web.body import Body
 
 T = TypeVar("T")
@@ -34,8 +28,6 @@ T = TypeVar("T")
 # A waiting request holds a thread and no body. This many short ones are gone in well under a second.
 MAX_WAITING = 64
 RETRY_SECONDS = 5
-# A scan makes millions of objects and no cycle, so looking for cycles often would only cost time.
-_GC_THRESHOLD = 100_000
 
 _log = logging.getLogger("tracekb.service")
 
@@ -51,11 +43,9 @@ def place_of(error: BaseException) -> str:
     return f"{type(error).__name__} at\n{''.join(traceback.format_tb(error.__traceback__)).rstrip()}"
 
 
-@dataclass(eq=False, slots=True)
-class _Worker:
-    pool: ProcessPoolExecutor
-    base: KnowledgeBase
-    pid: int = 0
+# The entries, if the worker lacks them; and what to do with which body, if anything.
+_Task = tuple[bytes | None, Callable[[KnowledgeBase, Body], Any] | None, Body | None]
+_Worker = Worker[_Task, Any]
 
 
 class Workers:
@@ -65,37 +55,35 @@ class Workers:
         self.count, self.deadline = count, deadline
         self._places = threading.BoundedSemaphore(count + MAX_WAITING)
         self._idle: queue.LifoQueue[_Worker] = queue.LifoQueue()
-        self._all: set[_Worker] = set()
+        # Each worker, and the entries that it has.
+        self._all: dict[_Worker, KnowledgeBase] = {}
         self._lock = threading.RLock()
 
     def start(self, base: KnowledgeBase) -> None:
-        """Waits for the first worker. Raises OSError, NotImplementedError or BrokenExecutor if none can start."""
-        # If the server is killed, Python's helper process frees the pools' locks. It need not warn of that.
-        sys.warnoptions.append("ignore:resource_tracker")
-        self._add(base).result()
+        """Waits for the first worker. Raises OSError or WorkerLostError if none can start."""
+        self._make_ready(self._add(base), base)
 
     def stop(self) -> None:
         with self._lock:
             self.count, workers = 0, list(self._all)
         for worker in workers:
-            self._remove(worker, wait=True)
+            self._remove(worker)
 
     def run(self, base: KnowledgeBase, work: Callable[[KnowledgeBase, Body], T], read: Callable[[], Body]) -> T:
         """The body is read only once a worker is free, so that memory does not grow with the queue."""
         end = time.monotonic() + self.deadline
         with self._turn(base) as worker:
-            body = read()
+            worker.give((None if self._all.get(worker) is base else _pickled(base), work, read()))
+            self._all[worker] = base
             try:
-                entries = None if worker.base is base else _pickled(base)
-                worker.base = base
-                return worker.pool.submit(_work, work, body, entries).result(end - time.monotonic())
+                return cast(T, worker.result(max(0, end - time.monotonic())))
             except TimeoutError:
                 self._remove(worker)
                 raise GatewayTimeout(
                     f"The log was not diagnosed within this service's deadline of {self.deadline:g} seconds. "
                     "Send its end, or run 'tracekb match job.log', which has no deadline."
                 ) from None
-            except BrokenExecutor:
+            except WorkerLostError:
                 self._remove(worker)
                 _log.error("A worker was killed, perhaps for lack of memory")
                 raise _busy("The process that was reading the log was killed.") from None
@@ -123,35 +111,38 @@ class Workers:
             self._places.release()
 
     def _grow(self, base: KnowledgeBase) -> None:
+        """A new worker loads in the background, since an old one may be free sooner."""
+
+        def make_ready(worker: _Worker) -> None:
+            with suppress(WorkerLostError):
+                self._make_ready(worker, base)
+
         with self._lock:
             try:
                 if len(self._all) < self.count:
-                    self._add(base)
+                    threading.Thread(target=make_ready, args=(self._add(base),), daemon=True).start()
             except OSError as error:
                 _log.error("A worker could not start: %s", error)
 
-    def _add(self, base: KnowledgeBase) -> Future[int]:
-        def when_loaded(loading: Future[int]) -> None:
-            if loading.cancelled() or loading.exception():
-                self._remove(worker)
-            else:
-                worker.pid = loading.result()
-                self._idle.put(worker)
-
+    def _add(self, base: KnowledgeBase) -> _Worker:
         # A fork would inherit the clients' sockets, and the locks that other threads hold.
-        worker = _Worker(ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _follow_parent), base)
         with _main_module_hidden():
-            loading = worker.pool.submit(_load, _pickled(base))
-        self._all.add(worker)
-        loading.add_done_callback(when_loaded)
-        return loading
+            worker = Worker(_work, "spawn")
+        self._all[worker] = base
+        return worker
 
-    def _remove(self, worker: _Worker, wait: bool = False) -> None:
-        self._all.discard(worker)
-        if worker.pid:
-            with suppress(OSError):
-                os.kill(worker.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
-        worker.pool.shutdown(wait)
+    def _make_ready(self, worker: _Worker, base: KnowledgeBase) -> None:
+        try:
+            worker.give((_pickled(base), None, None))
+            worker.result()
+        except BaseException:
+            self._remove(worker)
+            raise
+        self._idle.put(worker)
+
+    def _remove(self, worker: _Worker) -> None:
+        if self._all.pop(worker, None):
+            worker.kill()
 
 
 def _busy(reason: str) -> ServiceUnavailable:
@@ -182,33 +173,15 @@ def _pickled(base: KnowledgeBase) -> bytes:
 _base: KnowledgeBase
 
 
-def _follow_parent() -> None:
-    """Ctrl+C and a service manager signal every process. A worker ends only with the server, which first drains."""
-
-    def follow() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
-    threading.Thread(target=follow, daemon=True).start()
-    gc.set_threshold(_GC_THRESHOLD)
-
-
-def _load(entries: bytes) -> int:
+def _work(task: _Task) -> Any:
     global _base
-    _base = KnowledgeBase(pickle.loads(entries))
-    # An unknown error goes through every stage, and so builds what each builds on first use.
-    _base.match("FirstError: nothing knows this")
-    return os.getpid()
-
-
-def _work(work: Callable[[KnowledgeBase, Body], T], body: Body, entries: bytes | None) -> T:
+    entries, work, body = task
     try:
         if entries:
-            _load(entries)
-        return work(_base, body)
+            _base = KnowledgeBase(pickle.loads(entries))
+            # An unknown error goes through every stage, and so builds what each builds on first use.
+            _base.match("FirstError: nothing knows this")
+        return work(_base, body) if work and body is not None else None
     except HTTPException as error:
         raise type(error)(error.description) from None
     except Exception as error:

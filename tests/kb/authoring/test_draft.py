@@ -16,6 +16,8 @@ LOG = "step 1\nLedgerError: /data/run-7/book is sealed at revision 41\n"
 NEXT_LOG = "step 1\nstep 2\nLedgerError: /mnt/other/book is sealed at revision 9000\n"
 # An error as one run printed it, and as the next does. «a|b» is the part that differs.
 SHAPES = [
+    "LedgerError: run «sweep-lr|bert_base» has sealed its book twice",
+    "LedgerError: the book of experiment_name=«warm_start|cold-start» is sealed",
     "LedgerError: shard «3|117» of «8|128» is sealed",
     "acme.ledger.SealedError: book «'/data/a b/run-7.db'|'/mnt/x.db'» is sealed for writing",
     "LedgerError: the book «'alpha'|'beta gamma'» is sealed for writing",
@@ -80,7 +82,7 @@ def new(log: str, folder: Path):
 
 
 def alone(base: library.KnowledgeBase) -> library.KnowledgeBase:
-    """The draft by itself. An unknown error would make the whole base build its search index again for each draft."""
+    """The draft by itself."""
     return library.KnowledgeBase([base.entries["drafted"]])
 
 
@@ -150,7 +152,6 @@ def test_an_entry_is_never_overwritten_or_shadowed(tracekb, tmp_path, existing):
         ("../escape --entries ours", LOG, "cannot be an id"),
         ("fresh", LOG, "--entries DIR"),
         ("fresh --entries ours", "step 1\n", "it shows no error"),
-        ("fresh --entries ours", "RuntimeError: can't start new thread\n", "thread-limit already explains it"),
     ],
 )
 def test_bad_input_gets_one_line_and_writes_nothing(tracekb, tmp_path, arguments, log, message):
@@ -173,7 +174,7 @@ RANGE = "IndexError: list index out of range"
     [
         (
             f"{MISSING}'/mnt/store/day.db'",
-            raised_in("a", f"{MISSING}'/mnt/store/day.db'"),
+            raised_in("a", f"{MISSING}'/scratch/run-b/day.db'"),
             f"{MISSING}'/a/b'",
         ),
         (raised_in("mix", SIZES.format(3)), raised_in("mix", SIZES.format(7)), raised_in("fit", SIZES.format(3))),
@@ -185,6 +186,17 @@ def test_a_draft_beats_a_general_entry_on_its_own_failure_and_on_no_other(tmp_pa
     base = library.load(tmp_path)
     assert base.match(again).root.entry == "drafted"
     assert base.match(other).root.entry != "drafted"
+
+
+def test_a_draft_beats_a_bundled_entry_that_matched_wrongly_and_then_is_not_drafted_again(tmp_path):
+    log = "LedgerError: the keeper can't start new thread of entries in a sealed book\n"
+    assert library.load().match(log).root.entry == "thread-limit"
+    assert new(log, tmp_path).exit_code == 0
+    base = library.load(tmp_path)
+    assert base.match(log).root.entry == "drafted"
+    assert base.match("RuntimeError: can't start new thread").root.entry == "thread-limit"
+    again = CliRunner().invoke(main, ["new", "other", "--from", "-", "--entries", str(tmp_path)], input=log)
+    assert again.exit_code == 2 and "drafted already explains it" in again.output
 
 
 def test_a_draft_that_cannot_be_narrowed_says_so(tmp_path):

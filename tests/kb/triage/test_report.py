@@ -1,11 +1,13 @@
 """The morning report: what it says of each group, and its three forms."""
 
 import json
+import os
+from datetime import datetime
 from html.parser import HTMLParser
 
 import pytest
 
-from small_base import STEPS, traceback
+from small_base import STEPS, entry_text, traceback
 
 FAULT = "2025-03-09 0{}:00:00 host={} NVRM: Xid (PCI:0000:3b:00): 79, GPU has fallen off the bus.\n".format
 HOSTILE = "LedgerError: <script>alert(1)</script> ``` @channel <!here>"
@@ -66,7 +68,8 @@ def test_a_baseline_marks_what_is_new_and_what_has_gone(tracekb, night, tmp_path
     assert tracekb(*arguments, cwd=night).stdout.count("NEW") == 1
 
 
-def test_a_baseline_of_another_release_is_compared_by_entry_alone(tracekb, night, tmp_path):
+@pytest.mark.parametrize("version", [{}, {"fingerprint_version": 2}])
+def test_a_baseline_of_another_release_is_compared_by_entry_alone(tracekb, night, tmp_path, version):
     group = {
         "id": "gpu-hardware-fault",
         "fingerprint": "0",
@@ -75,9 +78,9 @@ def test_a_baseline_of_another_release_is_compared_by_entry_alone(tracekb, night
         "verdict": "cause",
         "title": "A",
     }
-    (tmp_path / "old.json").write_text(json.dumps({"groups": [group], "errors": []}))
+    (tmp_path / "old.json").write_text(json.dumps({"groups": [group], "errors": [], **version}))
     output = tracekb("triage", "--baseline", tmp_path / "old.json", "logs", cwd=night).stdout
-    assert "another release" in output and "NEW" not in output
+    assert "another release" in output and "NEW" not in output and "Gone" not in output
 
 
 @pytest.mark.parametrize(
@@ -105,3 +108,64 @@ def test_the_page_has_its_plots_and_needs_nothing_else(tracekb, night, tmp_path)
     parser.feed((tmp_path / "report.html").read_text())
     assert {"script", "src", "href"}.isdisjoint(tags)
     assert {HOSTILE, "node7", "Failures over time", "Failures by host"} <= set(texts)
+
+
+@pytest.fixture(scope="module")
+def imports(tmp_path_factory):
+    """Jobs that fail to import two names, one with a password in its name, and one that a team's entry explains."""
+    folder = tmp_path_factory.mktemp("imports")
+    (folder / "logs").mkdir()
+    (folder / "ours").mkdir()
+    body = "It is sealed.\n\n## Fix\n\n1. Open a new book."
+    (folder / "ours/sealed.md").write_text(
+        entry_text("book is sealed", body=body, owner="Ledger team", command="book new")
+    )
+    for name, error in {
+        "a": "ImportError: cannot import name 'post' from 'ledger'",
+        "b": "ImportError: cannot import name 'seal' from 'ledger'",
+        "c": "NameError: name 'rows' is not defined",
+        "d,db_password=Zx81kQ0pLm3": "LedgerError: the book is sealed for 2031",
+        "e": "LedgerError: the book is sealed for 2032",
+    }.items():
+        (folder / "logs" / name).write_text(traceback(error))
+    return folder
+
+
+@pytest.mark.parametrize("form", ["--json", "--markdown", "--html", "text"])
+def test_every_form_has_the_message_the_step_and_the_owner_and_no_secret(tracekb, imports, tmp_path, form):
+    flags = {"--html": ["--html", tmp_path / "page.html"], "text": []}.get(form, [form])
+    output = tracekb("triage", *flags, "--entries", "ours", "logs", cwd=imports).stdout
+    output = (tmp_path / "page.html").read_text() if form == "--html" else output
+    for part in ("the book is sealed for 2031", "Open a new book.", "book new", "Ledger team", "name-not-defined"):
+        assert part in output
+    assert "Zx81kQ0pLm3" not in output
+    assert ("sealed for 2032" in output) == (form in ("--json", "--html"))
+
+
+def test_another_broken_import_is_new_against_a_baseline(tracekb, imports, tmp_path):
+    (tmp_path / "old.json").write_text(tracekb("triage", "--json", "logs/a", cwd=imports).stdout)
+    output = tracekb("triage", "--json", "--baseline", tmp_path / "old.json", "logs/a", "logs/b", cwd=imports).stdout
+    assert {group["jobs"][0]: group["new"] for group in json.loads(output)["groups"]} == {
+        "logs/a": False,
+        "logs/b": True,
+    }
+
+
+def test_a_report_and_a_script_among_the_logs_are_no_jobs(tracekb, tmp_path):
+    (tmp_path / "job.log").write_text(traceback("KeyError: 'a'"))
+    (tmp_path / "submit.sbatch").write_text("#!/bin/sh\ngrep 'CUDA out of memory' job.log\n")
+    pages = []
+    for _ in range(2):
+        tracekb("triage", tmp_path, "--html", tmp_path / "report.html")
+        pages.append((tmp_path / "report.html").read_text())
+    assert pages[0] == pages[1] and "1 of 1 jobs failed" in pages[0]
+
+
+def test_the_plots_say_what_they_leave_out_and_span_all_jobs(tracekb, tmp_path):
+    for name in "abcdefghijklmn":
+        (tmp_path / name).write_text(f"2025-03-09 02:00:00 ERROR KeyError: '{name * 3}'\n")
+    (tmp_path / "done").write_text(STEPS + "Training complete\n")
+    os.utime(tmp_path / "done", (datetime(2025, 3, 9, 20).timestamp(),) * 2)
+    tracekb("triage", tmp_path, "--html", tmp_path / ".page.html")
+    page = (tmp_path / ".page.html").read_text()
+    assert "12 of 14 failures" in page and "<span>2025-03-09 20:00</span>" in page
