@@ -10,7 +10,7 @@ from tracekb._diagnosis.model import Diagnosis
 from tracekb._diagnosis.step import Step
 from tracekb._entries.model import Entry
 from tracekb._machine import checkpoints, gpus, limits, live, paths, ports, storage
-from tracekb._machine.model import Machine, Seen, Trouble, Values, Versions
+from tracekb._machine.model import Inventory, Machine, Seen, Trouble, Values, Versions
 from tracekb._machine.packages import probe as packages
 from tracekb._profile.job import JobProfile
 from tracekb._steps.situation import Look, Sight
@@ -72,9 +72,11 @@ def look(machine: Machine, trouble: Trouble, probes: Sequence[Probe] = PROBES) -
         thread.join(max(0, deadline - time.monotonic()))
     items = [item for found in results for item in tuple(found)]
     versions = {name: version for item in items if isinstance(item, Versions) for name, version in item.items()}
+    inventory = next((item for item in items if isinstance(item, Inventory)), None)
     return Sight(
         facts=tuple(dict.fromkeys(item for item in items if isinstance(item, str))),
-        versions=versions,
+        versions=inventory.versions if inventory else versions,
+        fit=inventory.fit if inventory else None,
         values={name: value for item in items if isinstance(item, Values) for name, value in item.items()},
         step=next((replace(item, versions=versions) for item in items if isinstance(item, Step)), None),
     )

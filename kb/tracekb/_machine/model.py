@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
@@ -125,8 +125,16 @@ class Values(dict[str, object]):
     """Numbers and names that an entry's notes can ask for, as in `seen('gpu_count')`."""
 
 
+@dataclass(frozen=True, slots=True)
+class Inventory:
+    """All that is installed, by distribution, and how to `fit` another source's install command to it."""
+
+    versions: Mapping[str, str]
+    fit: Callable[[Step], Step]
+
+
 # What a probe yields as it goes. A string is a fact: one sentence of Markdown.
-Seen = Iterator[str | Versions | Values | Step]
+Seen = Iterator[str | Versions | Values | Inventory | Step]
 
 
 def _working_folder() -> Path:

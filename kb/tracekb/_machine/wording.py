@@ -28,7 +28,10 @@ def listed(items: Iterable[str]) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
-def step(text: str, command: str | None = None) -> Step:
-    """A command with a secret or a control character in it could not be shown as it would run, so it is left out."""
+def step(text: str, command: str | None = None, reason: str = "") -> Step:
+    """`reason` replaces the entry's, where that would point elsewhere.
+
+    A command with a secret or a control character in it could not be shown as it would run, so it is left out.
+    """
     is_showable = command and command.isprintable() and mask(command) == command
-    return Step(mask(text), command if is_showable else None, "machine")
+    return Step(mask(text), command if is_showable else None, "machine", reason)

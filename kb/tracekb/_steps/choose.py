@@ -30,5 +30,7 @@ SOURCES: tuple[Source, ...] = (from_machine, from_note, from_entry, from_message
 
 def step_for(situation: Situation) -> Step:
     step = next(filter(None, (source(situation) for source in SOURCES)), None) or from_place(situation)
+    for fit in filter(None, (sight.fit for sight in situation.sights)):
+        step = fit(step)
     general = situation.advice and situation.advice.reason
     return replace(step, reason=step.reason or general or "")

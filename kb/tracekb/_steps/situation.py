@@ -15,12 +15,14 @@ class Sight:
     """What a look at the machine or a word with the scheduler found.
 
     `facts` are a sentence each. `versions` are the installed ones by distribution, and `values` are for notes.
+    `fit` rewrites another source's step for this machine, as `python -m pip` for a venv that uv made.
     """
 
     facts: tuple[str, ...] = ()
     versions: Mapping[str, str] = field(default_factory=dict)
     values: Mapping[str, object] = field(default_factory=dict)
     step: Step | None = None
+    fit: Callable[[Step], Step] | None = None
 
 
 # It is given a diagnosis that has a root, and no notes or step yet.

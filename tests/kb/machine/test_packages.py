@@ -135,7 +135,9 @@ def test_the_step_says_which_requirement_it_breaks(job, env):
     env.add("kiln", "2.0", USES_RIVET, ["rivet>=2"])
     env.add("anvil", "1.0", requires=["rivet<2"])
     found = job("import kiln")
-    assert arguments(found) == ["rivet>=2"] and found.step.text.endswith("anvil 1.0 requires `rivet<2`.")
+    assert arguments(found) == ["rivet>=2"] and found.step.text.endswith(
+        "This breaks anvil 1.0, which requires `rivet<2`."
+    )
 
 
 def test_a_librarys_missing_requirements_are_installed_together(job, env):
@@ -183,6 +185,14 @@ def test_libraries_that_do_not_fit_are_both_upgraded(job, env):
     env.add("kiln", "2.0", USES_RIVET, ["rivet>=2.0"])
     found = job("import kiln")
     assert arguments(found) == ["--upgrade", "kiln", "rivet"] and "`rivet<3`" in found.step.text
+
+
+def test_an_upgrade_does_not_take_torch_along(job, env):
+    env.add("torch", "2.4.0+cu118")
+    env.add("rivet", "3.1")
+    env.add("kiln", "2.0", USES_RIVET, ["rivet", "torch"])
+    env.add("anvil", "1.0", requires=["torch<3"])
+    assert arguments(job("import kiln")) == ["--upgrade", "kiln", "rivet", "torch==2.4.0+cu118"]
 
 
 def test_a_caller_that_is_pinned_gets_the_provider_of_its_time(job, env):
@@ -243,6 +253,27 @@ def test_nothing_of_the_projects_is_imported_or_written(job, write, tmp_path):
         write(f"{name}.py", "open('was run', 'w')")
     assert job("import yaml").step.command
     assert not (tmp_path / "was run").exists() and not (tmp_path / "__pycache__").exists()
+
+
+@pytest.mark.parametrize(
+    ("given", "fitted"),
+    [
+        ('install -U "Rivet>=2"', "install --upgrade 'rivet<3,>=2'"),
+        ("install -r requirements.txt", "install -r requirements.txt"),
+        ("install rivet --index-url https://example.org/x", "install rivet --index-url https://example.org/x"),
+    ],
+)
+def test_an_entrys_command_is_fitted_to_the_environment(tracekb, env, write, tmp_path, given, fitted):
+    env.add("kiln", "2.0", requires=["rivet<3"])
+    write(
+        "team/loom-jammed.md",
+        '+++\ntitle = "The loom is jammed"\nrole = "cause"\naction = "fix"\n'
+        f"signatures = ['the loom has jammed its shuttle']\ncommand = 'python -m pip {given}'\n+++\nIt stuck.\n\n"
+        "## Example\n```text\nError: the loom has jammed its shuttle\n```\n\n## Fix\n1. Install a new rivet.\n",
+    )
+    flags = ("--json", "--entries", "team", "--here", "--python", env.python)
+    done = tracekb("match", *flags, input="RuntimeError: the loom has jammed its shuttle", cwd=tmp_path)
+    assert json.loads(done.stdout)["step"]["command"] == f"{env.python} -m pip {fitted}"
 
 
 def test_a_uv_environment_gets_uvs_command(job, env, write, tmp_path):

@@ -28,8 +28,9 @@ class Demand(NamedTuple):
     def who(self) -> str:
         return code(self.by.name) if isinstance(self.by, Path) else str(self.by)
 
-    def __str__(self) -> str:
-        return f"{self.who} requires {code(self.name + str(self.requirement.specifier))}"
+    @property
+    def what(self) -> str:
+        return code(self.name + str(self.requirement.specifier))
 
 
 class Demands:
@@ -56,8 +57,11 @@ class Demands:
         )
         return [Demand(one, each) for each, extra in wanted if self.environment.applies(each, extra)]
 
+    def read_all(self) -> list[Demand]:
+        return [demand for one in (*self.environment.installed.values(), None) for demand in self.of(one)]
+
     def on(self, name: str) -> list[Demand]:
-        return [demand for demand in self._all if demand.name == name]
+        return [demand for demand in self.read_all() if demand.name == name]
 
     def is_met(self, demand: Demand) -> bool:
         found = self.environment.installed.get(demand.name)
@@ -66,7 +70,7 @@ class Demands:
     def state(self, demand: Demand) -> str:
         """`flask 2.2.5 requires `werkzeug>=2.2.2`, but 2.0.3 is installed`"""
         found = self.environment.installed.get(demand.name)
-        return f"{demand}, but {f'{found.version} is' if found else 'it is not'} installed"
+        return f"{demand.who} requires {demand.what}, but {f'{found.version} is' if found else 'it is not'} installed"
 
     def below(self, names: set[str]) -> set[str]:
         """These distributions, and all that they require in turn."""
@@ -75,10 +79,6 @@ class Demands:
             if name in installed:
                 found += {demand.name for demand in self.of(installed[name])} - set(found)
         return set(found)
-
-    @cached_property
-    def _all(self) -> list[Demand]:
-        return [demand for one in (*self.environment.installed.values(), None) for demand in self.of(one)]
 
     @cached_property
     def _of_project(self) -> list[Demand]:

@@ -6,11 +6,11 @@ import shlex
 import shutil
 from pathlib import Path
 
-from tracekb._diagnosis.step import Step
+from tracekb._diagnosis.step import MAX_WORDS, Step
 from tracekb._machine.model import Machine
 from tracekb._machine.packages.environment import Environment, Installed
 from tracekb._machine.packages.plans import Plan
-from tracekb._machine.wording import code, step
+from tracekb._machine.wording import step
 
 _PIP_OPTIONS = {"install": [], "upgrade": ["--upgrade"], "reinstall": ["--force-reinstall", "--no-deps"]}
 # The usual packages that conda-forge names otherwise than the index. An installed one's name is read from its record.
@@ -24,27 +24,30 @@ _CONDA_NAMES = {
 
 
 def install_step(machine: Machine, environment: Environment, text: str, plan: Plan) -> Step:
+    more = []
     if plan.broken:
-        others = f" and {len(plan.broken) - 1} more" * (len(plan.broken) > 1)
-        text += f" This breaks another requirement{others}: {plan.broken[0]}."
-    if machine.exception is not None:
-        text += " Then restart the kernel."
-    specifiers = [str(requirement) for requirement in (*plan.wanted, *plan.guards)]
-    by_conda = _by_conda(machine, environment, plan)
-    if by_conda or not _is_the_systems(environment):
-        return step(
-            text, by_conda or _by_uv(machine, environment, plan, specifiers) or _by_pip(environment, plan, specifiers)
+        first, *others = plan.broken
+        more.append(
+            f"This breaks {first.who}, which requires {first.what}{f', and {len(others)} more' * bool(others)}."
         )
-    folder = machine.launch.directory / ".venv"
-    if folder.exists():
-        return step(f"{text} This Python is the system's, so do that in the project's `.venv`, and run the job there.")
-    python = folder / "bin" / "python"
-    return step(
-        f"{text} This Python is the system's, so use a venv, and run the job with {code('.venv/bin/python')}.",
-        shlex.join([environment.python, "-m", "venv", "--system-site-packages", str(folder)])
-        + " && "
-        + shlex.join([str(python), "-m", "pip", "install", *_PIP_OPTIONS[plan.mode], *specifiers]),
-    )
+    command, folder = _by_conda(machine, environment, plan), machine.launch.directory / ".venv"
+    if command is None and not _is_the_systems(environment):
+        command = _by_uv(machine, environment, plan) or _by_pip(environment, plan)
+    elif command is None:
+        more.append("This Python is the system's, so install into `.venv` and run the job there.")
+        make = shlex.join([environment.python, "-m", "venv", "--system-site-packages", str(folder)])
+        install = shlex.join([str(folder / "bin" / "python"), "-m", "pip", "install", *_pip_arguments(plan)])
+        command = None if folder.exists() else f"{make} && {install}"
+    if machine.exception is not None and "restart" not in text.lower():
+        more.append("Then restart the kernel.")
+    sentences = re.split(r"(?<=\.) (?=[A-Z])", text)
+    while len(sentences) > 1 and len(" ".join([*sentences, *more]).split()) > MAX_WORDS:
+        sentences.pop()
+    return step(" ".join([*sentences, *more]), command)
+
+
+def _pip_arguments(plan: Plan) -> list[str]:
+    return [*_PIP_OPTIONS[plan.mode], *plan.options, *map(str, (*plan.wanted, *plan.guards))]
 
 
 def _is_the_systems(environment: Environment) -> bool:
@@ -53,12 +56,12 @@ def _is_the_systems(environment: Environment) -> bool:
     return is_marked and not (environment.prefix / "pyvenv.cfg").exists()
 
 
-def _by_pip(environment: Environment, plan: Plan, specifiers: list[str]) -> str:
-    install = shlex.join([environment.python, "-m", "pip", "install", *_PIP_OPTIONS[plan.mode], *specifiers])
+def _by_pip(environment: Environment, plan: Plan) -> str:
+    install = shlex.join([environment.python, "-m", "pip", "install", *_pip_arguments(plan)])
     return install if "pip" in environment.installed else f"{shlex.quote(environment.python)} -m ensurepip && {install}"
 
 
-def _by_uv(machine: Machine, environment: Environment, plan: Plan, specifiers: list[str]) -> str | None:
+def _by_uv(machine: Machine, environment: Environment, plan: Plan) -> str | None:
     settings = environment.prefix / "pyvenv.cfg"
     if not settings.exists() or not re.search(r"(?m)^uv *=", settings.read_text(encoding="utf-8")):
         return None
@@ -67,12 +70,12 @@ def _by_uv(machine: Machine, environment: Environment, plan: Plan, specifiers: l
         return None
     # uv's plain `--upgrade` would upgrade all that these require, too.
     upgrades = [f"--upgrade-package={requirement.name}" for requirement in plan.wanted if plan.mode == "upgrade"]
-    project = environment.prefix.parent
+    project, is_plain = environment.prefix.parent, plan.mode != "reinstall" and not plan.options
     # In a project, the next `uv run` would undo `uv pip install`.
-    if (project / "uv.lock").exists() and environment.prefix.name == ".venv" and plan.mode != "reinstall":
+    if (project / "uv.lock").exists() and environment.prefix.name == ".venv" and is_plain:
         return shlex.join(["uv", "add", "--project", str(project), *upgrades, *map(str, plan.wanted)])
-    options = _PIP_OPTIONS["reinstall"] if plan.mode == "reinstall" else upgrades
-    return shlex.join(["uv", "pip", "install", "--python", environment.python, *options, *specifiers])
+    arguments = [*upgrades, *(argument for argument in _pip_arguments(plan) if argument != "--upgrade")]
+    return shlex.join(["uv", "pip", "install", "--python", environment.python, *arguments])
 
 
 def _by_conda(machine: Machine, environment: Environment, plan: Plan) -> str | None:
@@ -82,7 +85,7 @@ def _by_conda(machine: Machine, environment: Environment, plan: Plan) -> str | N
     present = [environment.installed[one.name] for one in plan.wanted if one.name in environment.installed]
     if any(one.installer in ("pip", "uv") for one in present or environment.installed.values()):
         return None
-    if any(requirement.extras for requirement in plan.wanted):
+    if plan.options or any(requirement.extras for requirement in plan.wanted):
         return None
     records = {one.name: record for one in present if (record := _conda_record(environment.prefix, one))}
     names = {**_CONDA_NAMES, **{name: record["name"] for name, record in records.items()}}

@@ -23,5 +23,5 @@ def stale_import(scene: Scene) -> Seen:
         # Some libraries forget to update `__version__`.
         if one.folder.stat().st_mtime > psutil.Process().create_time():
             finding = f"The kernel still runs {one.name} {loaded}, but {one.version} has been installed since."
-            yield from (finding, step(f"{finding} Restart the kernel."))
+            yield from (finding, step(f"{finding} Restart the kernel.", reason="Python imports a module only once."))
             return

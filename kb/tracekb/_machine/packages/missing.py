@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from dataclasses import replace
 from pathlib import Path
 
 from packaging.requirements import Requirement
@@ -47,11 +48,12 @@ def _lost_module(scene: Scene, module: str, is_absent: bool) -> Seen:
         yield f"{finding}."
         yield versions_of([one])
         if one.is_from_index and not one.version.local:
-            yield scene.install(
+            mend = scene.install(
                 f"{finding}. Install it again.", [Requirement(f"{one.name}=={one.version}")], "reinstall"
             )
         else:
-            yield step(f"{finding}. Install it again, from where you had it.")
+            mend = step(f"{finding}. Install it again, from where you had it.")
+        yield replace(mend, reason=f"The installation of {one.name} is damaged.")
         return
 
 
@@ -72,6 +74,7 @@ def missing_module(scene: Scene) -> Seen:
             f"{code(lack.top)} is the project's own, but {near(folder, directory)} is not on the import path. Add it "
             "in the shell that starts the job, and install nothing.",
             f'export PYTHONPATH={shlex.quote(str(folder))}"${{PYTHONPATH:+:$PYTHONPATH}}"',
+            "Python searches the script's own folder, and no other of the project's.",
         )
         return
     other = installed_elsewhere(scene, lack.module)

@@ -11,20 +11,21 @@ from tracekb._machine.packages.environment import Installed
 
 Mode = Literal["install", "upgrade", "reinstall"]
 
-# Other packages are compiled against these, and some are gigabytes in a build for one CUDA. They change only when
-# they are themselves at fault.
+# Other packages are compiled against these, and some are gigabytes in a build for one CUDA. They are never upgraded
+# on a guess.
 FOUNDATIONS = frozenset({"numpy", "torch", "tensorflow", "jaxlib"})
 # Higher than any release, even one that is numbered by its year.
 _FAR_FUTURE = "99999"
 
 
 class Plan(NamedTuple):
-    """`guards` are upper bounds on what the installer might otherwise upgrade on the way."""
+    """`guards` are upper bounds on what the installer might otherwise upgrade on the way. `options` are pip's."""
 
     wanted: tuple[Requirement, ...]
     guards: tuple[Requirement, ...]
     broken: tuple[Demand, ...]
     mode: Mode
+    options: tuple[str, ...] = ()
 
 
 def plan(demands: Demands, wanted: Iterable[Requirement], mode: Mode = "install") -> Plan:
@@ -41,7 +42,7 @@ def plan(demands: Demands, wanted: Iterable[Requirement], mode: Mode = "install"
             elif demands.is_met(demand):
                 broken.append(demand)
         fitted.append(_requirement(requirement.name, specifier, requirement.extras))
-    guards = () if mode == "reinstall" else tuple(_guards(demands, changing))
+    guards = () if mode == "reinstall" else tuple(_guards(demands, changing, mode))
     return Plan(tuple(fitted), guards, tuple(broken), mode)
 
 
@@ -49,7 +50,7 @@ def is_capped(specifier: SpecifierSet) -> bool:
     return not specifier.contains(_FAR_FUTURE)
 
 
-def _guards(demands: Demands, changing: set[str]) -> Iterable[Requirement]:
+def _guards(demands: Demands, changing: set[str], mode: Mode) -> Iterable[Requirement]:
     installed = demands.environment.installed
     resolved = demands.below(changing)
     # What a new package requires is unknown until it is downloaded.
@@ -59,7 +60,10 @@ def _guards(demands: Demands, changing: set[str]) -> Iterable[Requirement]:
         for demand in _from_others(demands, name, resolved):
             if demands.is_met(demand) and is_capped(demand.requirement.specifier):
                 caps &= demand.requirement.specifier
-        if caps:
+        # `--upgrade` applies to every package that is named.
+        if caps and mode == "upgrade" and name in FOUNDATIONS:
+            yield Requirement(f"{name}=={installed[name].version}")
+        elif caps:
             yield _requirement(name, caps)
 
 

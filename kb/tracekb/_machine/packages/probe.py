@@ -1,10 +1,11 @@
 """Tries the ways in which an environment can be at fault, the surest first."""
 
+from functools import partial
 from pathlib import Path
 
 from tracekb._diagnosis.step import Step
-from tracekb._machine.model import Machine, Seen, Trouble
-from tracekb._machine.packages import blame, kernels, mismatches, missing, shadows
+from tracekb._machine.model import Inventory, Machine, Seen, Trouble
+from tracekb._machine.packages import advice, blame, kernels, mismatches, missing, shadows
 from tracekb._machine.packages.environment import Environment
 from tracekb._machine.packages.scene import Scene
 from tracekb._machine.wording import code, listed
@@ -33,6 +34,9 @@ def environment(machine: Machine, trouble: Trouble) -> Seen:
         )
         return
     scene = Scene(machine, trouble, found)
+    # All is read here, within the look's time, so that `fit` has next to nothing left to read.
+    scene.demands.read_all()
+    yield Inventory(mismatches.versions_of(found.installed.values()), partial(advice.fitted, scene))
     for check in CHECKS:
         for item in check(scene):
             yield item

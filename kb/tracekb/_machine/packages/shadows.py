@@ -27,6 +27,7 @@ def shadowed_library(scene: Scene) -> Seen:
         yield step(
             f"Your {near(path, directory)} hides {what}. Rename it, and use the new name wherever you mean your own.",
             shlex.join(["mv", str(path), str(renamed)]),
+            "Python imported a file of yours that has a library's name, since it looks in your folder first.",
         )
         return
 
@@ -41,7 +42,10 @@ def shadowed_folder(scene: Scene) -> Seen:
         folder = scene.script_folder / lack.top
         finding = f"{winner} is imported in place of your folder {near(folder, scene.machine.launch.directory)}"
         yield f"{finding}, which has no `__init__.py`."
-        yield step(f"{finding}. Give yours an `__init__.py`.", shlex.join(["touch", str(folder / "__init__.py")]))
+        reason = "Python prefers an installed package to a folder of the same name that has no `__init__.py`."
+        yield step(
+            f"{finding}. Give yours an `__init__.py`.", shlex.join(["touch", str(folder / "__init__.py")]), reason
+        )
 
 
 def _suspects(scene: Scene, own: list[Path]) -> Iterator[str]:
