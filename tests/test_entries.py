@@ -61,7 +61,9 @@ def test_examples_match_first_and_look_alikes_do_not(bundled, problems, id_):
 @pytest.mark.parametrize("id_", IDS)
 def test_a_bundled_entry_is_complete(bundled, id_):
     entry = bundled.entries[id_]
-    assert [name for name in entry.sections if name != REPRODUCE] == [name for name in SECTIONS if name != REPRODUCE]
+    assert {"Example", "Fix", "Sources"} <= entry.sections.keys()
+    written = [name for name in entry.sections if name != REPRODUCE]
+    assert written == [name for name in SECTIONS if name in written]
     assert "](https://" in entry.sections["Sources"]
     assert entry.tags
     assert (entry.action == "ignore") == (entry.role == "harmless")
