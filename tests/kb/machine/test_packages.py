@@ -226,6 +226,44 @@ def test_a_library_that_misuses_an_unnamed_one_in_its_import_is_upgraded(job, en
     assert arguments(job("import kiln")) == ["--upgrade", "kiln"]
 
 
+def test_a_library_whose_override_no_longer_fits_is_the_one_to_keep_up(job, env):
+    env.add("rivet", "3.1", "def run(tool):\n    tool.strike(1)")
+    env.add(
+        "kiln",
+        "2.0",
+        "import rivet\nclass Tool:\n    def strike(self): pass\ndef fire(): rivet.run(Tool())",
+        ["rivet>=2"],
+    )
+    assert job("import kiln\nkiln.fire()").step.text.startswith("kiln 2.0 does not fit rivet 3.1.")
+
+
+@pytest.mark.parametrize(
+    ("name", "newest", "is_upgraded"), [("tongs", "3.7", True), ("hamer", "3.7", False), ("tongs", "3.99", False)]
+)
+def test_a_release_older_than_the_python_is_upgraded_for_a_name_that_is_no_typo(job, env, name, newest, is_upgraded):
+    env.add("rivet", "3.1", "hammer = 1", headers=f"Classifier: Programming Language :: Python :: {newest}\n")
+    assert (job(f"from rivet import {name}").step.command or "").endswith("--upgrade rivet") == is_upgraded
+
+
+def test_an_optional_requirement_that_the_message_mentions_is_installed(job, env):
+    env.add(
+        "kiln", "2.0", "def fire(): raise Exception('No driver: ore. Did you install one?')", ["ore>=2; extra == 'x'"]
+    )
+    assert arguments(job("import kiln\nkiln.fire()")) == ["ore>=2"]
+
+
+def test_a_module_that_has_been_installed_since_changes_no_package(seen, env):
+    env.add("kiln", "2.0", "import rivet")
+    log = subprocess.run([env.python, "-c", "import kiln"], capture_output=True, text=True).stderr
+    env.add("rivet", "3.1")
+    found = seen(log, env.python)
+    assert "`rivet` is there now" in found.facts[0] and found.step.basis != "machine"
+
+
+def test_missing_metadata_is_a_missing_package(job):
+    assert arguments(job("import importlib.metadata\nimportlib.metadata.version('tqdm')")) == ["tqdm"]
+
+
 def test_the_users_own_wrong_name_changes_no_package(job, env):
     env.add("rivet", "3.1")
     found = job(USES_RIVET)

@@ -2,7 +2,7 @@
 
 import re
 
-from tracekb._machine.packages.environment import Installed
+from tracekb._machine.packages.environment import Installed, locate
 from tracekb._machine.packages.scene import Scene
 
 # The search for who defines a name reads this many source files of each candidate.
@@ -29,7 +29,9 @@ def provider_of(scene: Scene) -> Installed | None:
         return scene.environment.provider(scene.lack.module)
     if found := _CALLEE.search(scene.trouble.message):
         definition = re.compile(rf"(?m)^\s*(?:class|def) {found[1] or found[2]}\b".encode())
-        return next((one for one in imported_where_it_failed(scene) if _holds(one, definition)), None)
+        # The callee may be an override, in a library further out in the traceback.
+        candidates = (*imported_where_it_failed(scene), *scene.libraries[1:])
+        return next((one for one in candidates if _holds(one, definition)), None)
     subjects = re.findall(r"[\w-]+", scene.trouble.title.lower()) if "versions" in scene.trouble.tags else []
     required = {demand.name for library in scene.libraries for demand in scene.demands.of(library)}
     return next((scene.environment.installed.get(name) for name in subjects if name in required), None)
@@ -45,6 +47,12 @@ def is_callers_own_wish(scene: Scene, provider: Installed | None) -> bool:
     # The provider failed to import itself, which no other release of its caller would change.
     if any(owner is provider is not None and frame.function == "<module>" for frame, owner in scene.owners):
         return False
+    # The log is older than the environment.
+    if scene.lack and not scene.lack.name and locate(scene.lack.module, scene.environment.path):
+        return False
+    if callee := re.search(r"(\w+)\(\) (?:missing \d+ required|takes .* positional)", scene.trouble.message):
+        call = scene.owners[-1][0].code or ""
+        return f"{callee[1]}(" in call and "*" not in call
     lack, keyword = scene.lack, re.search(r"keyword argument '(\w+)'", scene.trouble.message)
     wanted = (lack.name or lack.module.rpartition(".")[2]) if lack else keyword and keyword[1]
     return fails_in_import(scene) or bool(wanted and re.search(rf"\b{wanted}\b", _failing_source(scene, provider)))

@@ -64,6 +64,12 @@ class Installed:
         return self.installer == "conda" or not re.search(r'"(?:dir|vcs)_info"', origin)
 
     @property
+    def newest_python(self) -> Version | None:
+        """The highest that its classifiers name, which tells roughly how old it is."""
+        classifiers = "\n".join(self.headers.get_all("Classifier") or ())
+        return max(map(Version, re.findall(r"Python :: (\d+\.\d+)", classifiers)), default=None)
+
+    @property
     def installer(self) -> str:
         return (self.source.read_text("INSTALLER") or "").strip()
 

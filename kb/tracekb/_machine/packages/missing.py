@@ -11,8 +11,8 @@ from packaging.utils import canonicalize_name
 from tracekb._machine.model import Seen
 from tracekb._machine.packages.environment import locate
 from tracekb._machine.packages.interpreters import Elsewhere, installed_elsewhere
-from tracekb._machine.packages.mismatches import distribution_of, unmet_step, versions_of
-from tracekb._machine.packages.scene import Scene
+from tracekb._machine.packages.scene import Scene, distribution_of, versions_of
+from tracekb._machine.packages.unmet import unmet_step
 from tracekb._machine.wording import code, near, step
 
 # Modules that Python or setuptools dropped, and what brings them back.

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from tracekb._diagnosis.step import Step
 from tracekb._machine.model import Inventory, Machine, Seen, Trouble
-from tracekb._machine.packages import advice, blame, kernels, mismatches, missing, shadows
+from tracekb._machine.packages import advice, blame, guesses, kernels, missing, shadows, unmet
 from tracekb._machine.packages.environment import Environment
-from tracekb._machine.packages.scene import Scene
+from tracekb._machine.packages.scene import Scene, versions_of
 from tracekb._machine.wording import code, listed
 
 CHECKS = (
@@ -16,10 +16,11 @@ CHECKS = (
     shadows.shadowed_folder,
     missing.lost_files,
     missing.missing_module,
-    mismatches.unmet_requirement,
-    mismatches.bound_in_message,
-    mismatches.wrong_python,
-    mismatches.undeclared_mismatch,
+    unmet.unmet_requirement,
+    unmet.bound_in_message,
+    guesses.wrong_python,
+    guesses.undeclared_mismatch,
+    guesses.too_old_for_the_job,
 )
 
 
@@ -36,7 +37,7 @@ def environment(machine: Machine, trouble: Trouble) -> Seen:
     scene = Scene(machine, trouble, found)
     # All is read here, within the look's time, so that `fit` has next to nothing left to read.
     scene.demands.read_all()
-    yield Inventory(mismatches.versions_of(found.installed.values()), partial(advice.fitted, scene))
+    yield Inventory(versions_of(found.installed.values()), partial(advice.fitted, scene))
     for check in CHECKS:
         for item in check(scene):
             yield item
@@ -44,9 +45,9 @@ def environment(machine: Machine, trouble: Trouble) -> Seen:
                 return
     if blame.is_about_releases(scene):
         involved = list(dict.fromkeys(filter(None, (blame.provider_of(scene), *scene.libraries))))
-        if involved := involved[: mismatches.MAX_FACTS]:
+        if involved := involved[: unmet.MAX_FACTS]:
             yield f"{code(found.python)} (Python {found.version}) has {listed(map(str, involved))}."
-            yield mismatches.versions_of(involved)
+            yield versions_of(involved)
 
 
 def _foreign_folder(machine: Machine, trouble: Trouble, found: Environment) -> Path | None:

@@ -7,14 +7,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from tracekb._diagnosis.failure import Frame
 from tracekb._diagnosis.step import Step
-from tracekb._machine.model import Machine, Trouble
+from tracekb._machine.model import Machine, Trouble, Versions
 from tracekb._machine.packages.demands import Demands
 from tracekb._machine.packages.environment import Environment, Installed
 from tracekb._machine.packages.installers import install_step
 from tracekb._machine.packages.plans import Mode, plan
+from tracekb._notes.formulas import worked_out
 from tracekb._tracebacks.owners import STDLIB
 
 _MODULE = r"""['"]?(?P<module>\w+(?:\.\w+)*)['"]?"""
@@ -50,6 +52,8 @@ class Scene:
         for message in (self.trouble.message, *(exception.message for exception in self.trouble.exceptions)):
             if found := _NO_MODULE.search(message):
                 return Lack(found["module"])
+            if found := re.search(r"No package metadata was found for (\w[\w-]*)", message):
+                return Lack(found[1].replace("-", "_"))
             text = f"{message}\n{frames[-1].code if frames else ''}"
             if found := next(filter(None, (form.search(text) for form in (*_NO_NAME, _NO_NAME_IN_OLD_PYTHON))), None):
                 return Lack(found["module"], found["name"])
@@ -83,3 +87,12 @@ class Scene:
 
     def install(self, text: str, wanted: Iterable[Requirement], mode: Mode = "install") -> Step:
         return install_step(self.machine, self.environment, text, plan(self.demands, wanted, mode))
+
+
+def versions_of(installed: Iterable[Installed | None]) -> Versions:
+    return Versions({one.name: str(one.version) for one in installed if one})
+
+
+def distribution_of(module: str) -> str:
+    """By our own table, or "". A module's name alone may be a stranger's package on the index."""
+    return canonicalize_name(str(worked_out("pip_name(module)", {"module": module})))
