@@ -1,16 +1,9 @@
 #!/bin/bash
-# Usage: sbatch slurm.sbatch python train.py
-# Each task logs to logs/JOBID/. If the job fails, the diagnosis of them all goes to slurm-JOBID.out.
+# Usage: sbatch slurm.sbatch python -u train.py
+# If the job fails, slurm-JOBID.out ends with the diagnosis of all its tasks, and slurm-JOBID.json holds it as JSON.
+# If Slurm itself ended the job, run: tracekb match --slurm JOBID
 #SBATCH --nodes=2
 #SBATCH --ntasks-per-node=1
 #SBATCH --time=04:00:00
 
-logs=logs/$SLURM_JOB_ID
-mkdir -p "$logs"
-srun --kill-on-bad-exit --output="$logs/rank%t.log" "$@" 2>"$logs/srun.log"
-status=$?
-cat "$logs/srun.log" >&2
-if ((status)); then
-  tracekb match --exit-code "$status" "$logs"
-fi
-exit "$status"
+exec tracekb run --json "slurm-$SLURM_JOB_ID.json" -- srun --label --kill-on-bad-exit "$@"

@@ -9,6 +9,7 @@ from typing import IO, NamedTuple
 from tracekb._errors import InputError
 from tracekb._reading.json_lines import with_records_as_text
 from tracekb._reading.ledger import EmptyError, Ledger, UnreadableError
+from tracekb._reading.own_output import is_own_report, without_own_reports
 from tracekb._reading.streams import as_utf8, chunks_of, decompressed, peek
 
 _NOT_LOGS = {
@@ -142,7 +143,9 @@ def _logs_in_text(source: Source, ledger: Ledger) -> Iterator[Log]:
     blank_lines = 0
     for chunk in chunks:
         if chunk.strip(_BLANK):
-            yield Log(source.name, with_records_as_text(chain([b"\n" * blank_lines, chunk], chunks)))
+            yield Log(
+                source.name, with_records_as_text(without_own_reports(chain([b"\n" * blank_lines, chunk], chunks)))
+            )
             return
         blank_lines += chunk.count(b"\n")
     raise EmptyError(source.label, "is empty")
@@ -150,7 +153,6 @@ def _logs_in_text(source: Source, ledger: Ledger) -> Iterator[Log]:
 
 def _check_is_output(source: Source, head: bytes) -> None:
     from tracekb._reading.members import kind_by_start
-    from tracekb._reading.own_output import is_own_report
 
     if is_own_report(head):
         raise EmptyError(source.label, "is a report of tracekb's, not a log")

@@ -9,21 +9,28 @@ import termios
 import threading
 import time
 from collections.abc import Callable
-from typing import IO
+from typing import IO, Any
 
 _READ_BYTES = 1 << 16
 _POLL_SECONDS = 0.1
 # No pipe holds more than this, so anything further comes from a process that the job left running.
 _DRAIN_BYTES = 1 << 20
+# Their place in what `tcgetattr` gives.
+_OUTPUT_MODES = 1
 
 Listener = Callable[[int, bytes], None]
 
 
 class Relay:
-    """The job writes to `inlet`. `error` is what kept its output from being written, if anything did."""
+    """The job writes to `inlet`. `error` is what kept its output from being written, if anything did.
+
+    While `is_writing`, the job may be waiting for whoever reads our output.
+    """
 
     def __init__(self, target: int, listen: Listener) -> None:
         self.error: OSError | None = None
+        self.is_writing = False
+        self._modes: list[Any] | None = None
         self._target, self._listen = target, listen
         self._deadline: float | None = None
         self._outlet, self.inlet = self._terminal() or os.pipe()
@@ -47,27 +54,45 @@ class Relay:
             outlet, inlet = os.openpty()
         except OSError:
             return None
-        modes = termios.tcgetattr(inlet)
-        modes[1] &= ~termios.OPOST
+        # Our own terminal turns line ends, so the job's must not do it too.
+        modes = termios.tcgetattr(self._target)
+        self._turns_output = modes[_OUTPUT_MODES] & termios.OPOST
+        modes[_OUTPUT_MODES] &= ~termios.OPOST
         termios.tcsetattr(inlet, termios.TCSANOW, modes)
+        self._modes = termios.tcgetattr(inlet)
         return outlet, inlet
+
+    def _copy_modes(self) -> None:
+        """curses sets the modes of the terminal that it writes to, and expects them of the one that it reads from."""
+        with contextlib.suppress(termios.error):
+            if (modes := termios.tcgetattr(self._outlet)) != self._modes:
+                self._modes = modes.copy()
+                modes[_OUTPUT_MODES] |= self._turns_output
+                termios.tcsetattr(self._target, termios.TCSANOW, modes)
 
     def _carry(self) -> None:
         room = _DRAIN_BYTES
-        # After a failed write, closing the outlet makes the job's next write fail too, as it would have without us.
+        # When our reader has left, closing the outlet gives the job its SIGPIPE, as it would have had without us.
         with contextlib.suppress(OSError), os.fdopen(self._outlet, "rb", buffering=0) as outlet:
             while room > 0:
                 deadline = self._deadline
                 patience = _POLL_SECONDS if deadline is None else max(0, deadline - time.monotonic())
-                if not select.select([outlet], [], [], patience)[0]:
+                has_data = select.select([outlet], [], [], patience)[0]
+                if self._modes:
+                    self._copy_modes()
+                if not has_data:
                     if deadline is not None:
                         break
                     continue
                 data = outlet.read(_READ_BYTES)
                 if not data:
                     return
-                self._write(data)
-                self._listen(self._target, data)
+                self.is_writing = True
+                try:
+                    self._write(data)
+                    self._listen(self._target, data)
+                finally:
+                    self.is_writing = False
                 room -= 0 if deadline is None else len(data)
             self._detach(outlet)
 
@@ -79,7 +104,10 @@ class Relay:
                 select.select([], [self._target], [])
             except OSError as error:
                 self.error = error
-                raise
+                if isinstance(error, BrokenPipeError):
+                    raise
+                # A full disk would have cost the job this write, and not its life.
+                return
 
     def _detach(self, outlet: IO[bytes]) -> None:
         """Something that the job left running still holds the stream, and must not lose it when we exit."""

@@ -1,24 +1,21 @@
-"""Notices that a running job has gone silent, and diagnoses it from its last output and its processes' stacks."""
+"""Notices that a running job has gone silent, and reads its processes' stacks."""
 
 import contextlib
-import os
 import re
 import shutil
 import subprocess
 import sys
 import threading
 import time
-from collections import defaultdict, deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from tracekb._notes.values import Duration
-from tracekb._reading.job import Job, Log
-from tracekb._reading.json_lines import with_records_as_text
+import psutil
 
-# The job's last output is read too, since a hang often follows one rank's error.
-KEPT_READS = 256
+from tracekb._notes.values import Duration
+from tracekb._reading.job import Log
+
 DUMP_SECONDS = 20
 # A longer pause between two checks means that we were stopped ourselves, as by Ctrl-Z.
 _SUSPENDED_SECONDS = 5
@@ -27,19 +24,17 @@ NO_PY_SPY = "to see where the job waits, install py-spy: it is tracekb's `stacks
 
 
 class StallWatch:
-    """Calls `report` with the job and with what kept stacks from being read, once for each silence."""
+    """Calls `report` once for each silence, with the stacks as a log and with what kept any from being read."""
 
-    def __init__(self, seconds: float, signal: int | None, report: Callable[[Job, list[str]], None]) -> None:
+    def __init__(self, seconds: float, signal: int | None, report: Callable[[Log, list[str]], None]) -> None:
         self._has_signalled = False
         self._seconds, self._signal, self._report = seconds, signal, report
         self._heard = self._checked = time.monotonic()
         self._reported: float | None = None
-        self._tail: deque[bytes] = deque(maxlen=KEPT_READS)
         self._thread: threading.Thread | None = None
 
-    def listen(self, data: bytes) -> None:
+    def listen(self) -> None:
         self._heard = time.monotonic()
-        self._tail.append(data)
 
     def check(self, pid: int) -> None:
         """It returns at once, since its caller must go on passing signals."""
@@ -50,43 +45,39 @@ class StallWatch:
         is_busy = self._thread is not None and self._thread.is_alive()
         if now - self._heard >= self._seconds and self._reported != self._heard and not is_busy:
             self._reported = self._heard
-            self._thread = threading.Thread(target=self._look, args=(pid,), daemon=True)
+            thread = threading.Thread(target=self._look, args=(pid,), daemon=True)
             with contextlib.suppress(RuntimeError):
-                self._thread.start()
+                thread.start()
+                self._thread = thread
 
-    def has_ended_job(self) -> bool:
-        """If it has, this waits until every process of the job has had the signal."""
+    def finish(self) -> bool:
+        """Once the job has ended: whether it was signalled. If so, this waits until all its processes were."""
+        self._reported = None
         if self._has_signalled and self._thread:
             self._thread.join()
         return self._has_signalled
 
     def _look(self, pid: int) -> None:
         try:
-            dumps, problems = _stacks(_family(pid))
+            dumps, problems = _stacks([member.pid for member in _family(pid)])
             notice = f"tracekb: the job has printed nothing for {Duration(self._seconds)}\n"
-            self._report(
-                Job([Log("output", with_records_as_text(list(self._tail))), Log("stacks", [notice.encode(), *dumps])]),
-                problems,
-            )
+            if self._reported is not None:
+                self._report(Log("stacks", [notice.encode(), *dumps]), problems)
         finally:
             # A job that has spoken in the meantime is not stalled.
             if self._signal and self._reported == self._heard:
                 self._has_signalled = True
                 for member in _family(pid):
-                    with contextlib.suppress(OSError):
-                        os.kill(member, self._signal)
+                    with contextlib.suppress(psutil.Error):
+                        member.send_signal(self._signal)
 
 
-def _family(pid: int) -> list[int]:
-    """The process and its descendants, where /proc shows them."""
-    children: dict[int, list[int]] = defaultdict(list)
-    for stat in Path("/proc").glob("[0-9]*/stat"):
-        with contextlib.suppress(OSError):
-            children[int(stat.read_bytes().rpartition(b")")[2].split()[1])].append(int(stat.parent.name))
-    family = [pid]
-    for member in family:
-        family += sorted(children[member])
-    return family
+def _family(pid: int) -> list[psutil.Process]:
+    """The process, if it is still there, and then its descendants."""
+    with contextlib.suppress(psutil.Error):
+        job = psutil.Process(pid)
+        return [job, *job.children(recursive=True)]
+    return []
 
 
 def _stacks(family: list[int]) -> tuple[list[bytes], list[str]]:
@@ -96,7 +87,7 @@ def _stacks(family: list[int]) -> tuple[list[bytes], list[str]]:
     with ThreadPoolExecutor(4) as pool:
         results = list(pool.map(lambda pid: _dump(py_spy, pid), family))
     dumps = [dump for dump, _ in results if dump]
-    return dumps, [] if dumps else [f"py-spy could read no stack: {results[-1][1]}"]
+    return dumps, [] if dumps or not results else [f"py-spy could read no stack: {results[-1][1]}"]
 
 
 def _dump(py_spy: str, pid: int) -> tuple[bytes, str]:

@@ -51,8 +51,8 @@ def test_every_report_of_ours_is_passed_over_in_silence(tracekb, bundled, tmp_pa
     failed.write_text("RuntimeError: can't start new thread\n")
     logs.mkdir()
     (logs / "job.log").write_text(STEPS)
-    forms = [(command, *flag) for command in ("match", "triage") for flag in (["--json"], ["--markdown"])]
-    for number, form in enumerate([*forms, ("triage", "--html", logs / "page")]):
+    forms = [(command, *flag) for command in ("match", "triage") for flag in ([], ["--json"], ["--markdown"])]
+    for number, form in enumerate([*forms, ("match", "--all"), ("triage", "--html", logs / "page")]):
         (logs / f"report{number}").write_text(tracekb(*form, failed).stdout)
     diagnosis = bundled.match_files(logs)
     assert (diagnosis.verdict, diagnosis.warnings) == ("no_error", ())

@@ -1,5 +1,6 @@
 """`tracekb run`: what passes through, and what it says after a failure."""
 
+import json
 import random
 import subprocess
 import sys
@@ -135,6 +136,57 @@ def test_output_lost_to_a_full_disk_is_not_a_success():
     done = shell("tracekb run -- echo result > /dev/full")
     assert done.returncode == 1
     assert "No space left on device" in done.stderr
+
+
+def test_a_job_outlives_messages_that_cannot_be_written():
+    done = shell("tracekb run -- sh -c 'echo one >&2; sleep 0.5; echo two >&2; echo result' 2>/dev/full")
+    assert (done.returncode, done.stdout) == (0, "result\n")
+
+
+def test_a_cause_in_the_middle_of_a_burst_gets_the_answer_of_match(tracekb, tmp_path):
+    filler = "loading shard\n" * 400_000
+    (tmp_path / "log").write_text(f"{filler}RuntimeError: can't start new thread\n{filler}")
+    shell("tracekb run --json out.json sh -c 'cat log; exit 3' >/dev/null", cwd=tmp_path)
+    ran = json.loads((tmp_path / "out.json").read_text())
+    matched = json.loads(tracekb("match", "--json", "--exit-code", 3, input=(tmp_path / "log").read_text()).stdout)
+    assert ran["run"] == {"ending": "failed", "exit_code": 3, "tries": 1}
+    assert (ran["root"], ran["warnings"]) == (matched["root"], []) and ran["root"]["line"] == 400_001
+
+
+def test_a_job_that_succeeds_leaves_no_json(tracekb, tmp_path):
+    assert tracekb("run", "--json", "out.json", "true", cwd=tmp_path).returncode == 0
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_machine_is_looked_at_from_the_jobs_own_folder(tracekb, tmp_path):
+    (tmp_path / "work").mkdir()
+    (tmp_path / "work/train.csv").touch()
+    job = f"cd work; {sys.executable} -c 'import time; time.sleep(1); open(\"trian.csv\")'"
+    tracekb("run", "--json", "out.json", "sh", "-c", job, cwd=tmp_path)
+    step = json.loads((tmp_path / "out.json").read_text())["step"]
+    assert step["basis"] == "machine" and "train.csv" in step["text"]
+
+
+def test_our_diagnosis_in_the_jobs_log_is_no_evidence(tracekb):
+    printed = tracekb("run", "--", "sh", "-c", FAILS).stderr
+    labelled = "".join(f"3: {line}\n" for line in f"{printed}LedgerError: sealed".splitlines())
+    diagnosis = json.loads(tracekb("match", "--json", input=labelled).stdout)
+    assert [(one["line"], one["count"]) for one in diagnosis["matches"][0]["evidence"]] == [(1, 1)]
+    assert [one["line"] for one in diagnosis["unexplained"] if "Ledger" in one["text"]] == [labelled.count("\n")]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--stall soon", "--stall 0", "--stall -1m", "--stall 1m --stall-signal NOPE", "--stall-signal TERM",
+        "--retries -1", "--retries many", "--retry-on thread-limit", "--retries 1 --retry-on no-such-entry",
+        "--retries 1 --retry-on torchrun-child-failed", "--retries 1 --retry-pause never", "--json gone/out.json",
+        "--json .",
+    ],
+)  # fmt: skip
+def test_a_bad_option_gets_one_line_before_the_job_starts(options):
+    done = shell(f"tracekb run {options} -- echo started")
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
 
 
 def test_a_background_process_neither_holds_tracekb_up_nor_loses_its_output():

@@ -104,6 +104,17 @@ print("resized")
         assert process.wait(PATIENCE) == 0
 
 
+def test_a_curses_job_gets_its_keys_and_the_terminal_is_put_back(monkeypatch):
+    monkeypatch.setenv("TERM", "xterm")
+    job = "import curses; print('key', curses.wrapper(lambda window: (window.addstr('press'), window.getkey())[1]))"
+    with on_terminal(COMMAND, "run", sys.executable, "-c", job) as (process, screen):
+        before = termios.tcgetattr(screen)
+        read_until(screen, b"press")
+        screen.write(b"q")
+        read_until(screen, b"key q")
+        assert process.wait(PATIENCE) == 0 and termios.tcgetattr(screen) == before
+
+
 def test_ctrl_c_reaches_the_job_once():
     with on_terminal(*LISTEN) as (process, screen):
         read_until(screen, b"ready\r\n")
