@@ -41,6 +41,7 @@ def job_of_arguments(paths: tuple[str, ...], exit_code: int | None) -> Job:
 @click.option("--all", "whole", is_flag=True, help="The long answer: why, how to confirm, every fix, other errors.")
 @click.option("--here", is_flag=True, help="The job ran on this machine, from this folder, so look at it.")
 @click.option("--python", metavar="PATH", help="With --here: the job's interpreter, if it is not the python on PATH.")
+@click.option("--slurm", metavar="JOBID", help="Ask Slurm for this job's logs, state, exit code, memory and time.")
 @click.option("--explain", is_flag=True, help="Say which signature hit, and why each entry ranks where it does.")
 @click.option("--why-not", metavar="ID", help="With all that --explain says, say why this entry did not match.")
 @entries_option
@@ -53,6 +54,7 @@ def match(
     whole: bool,
     here: bool,
     python: str | None,
+    slurm: str | None,
     explain: bool,
     why_not: str | None,
     folders: tuple[str, ...],
@@ -76,7 +78,13 @@ def match(
         from tracekb._machine.model import Machine
 
         looks.append(look_at(Machine.here(python), knowledge.entries))
-    job = job_of_arguments(paths, exit_code)
+    if slurm is None:
+        job = job_of_arguments(paths, exit_code)
+    else:
+        from tracekb._slurm.job import job_of_record, with_record
+        from tracekb._slurm.record import record_of
+
+        job = job_of_record(record := record_of(slurm), paths, exit_code)
     if why_not is not None:
         from tracekb._authoring.why_not import held_in_memory, reasons_against
 
@@ -84,6 +92,8 @@ def match(
             raise tracekb.InputError(f"there is no entry {why_not}; is its folder given with --entries?")
         job = held_in_memory(job)
     diagnosis = diagnose(knowledge, job, looks=looks, parallel=True)
+    if slurm is not None:
+        diagnosis = with_record(diagnosis, record)
     if as_json:
         echo_json(diagnosis.to_dict())
     elif markdown:

@@ -64,14 +64,16 @@ def job_of_excerpt(text: str) -> Job:
     return Job([Log(None, with_records_as_text([text.encode(errors="replace")]))])
 
 
-def job_of_paths(paths: Sequence[str], exit_code: int | None = None, stream: IO[bytes] | None = None) -> Job:
-    """Files and folders, and then standard input if it is given as `stream`."""
-    if not paths and stream is None:
+def job_of_paths(
+    paths: Sequence[str], exit_code: int | None = None, stream: IO[bytes] | None = None, found: Sequence[str] = ()
+) -> Job:
+    """Files and folders, and then standard input if it is given as `stream`. `found` files count as a folder's do."""
+    if not paths and not found and stream is None:
         raise InputError("no file was given")
     ledger = Ledger()
 
     def files() -> Iterator[_File]:
-        for path, is_named in _files_among(paths, ledger):
+        for path, is_named in _files_among(paths, found, ledger):
             yield _File(_valid(path), _logs_in_file(path, is_named, ledger), is_named)
         if stream:
             yield _File(piped[0], logs_in(Source(None, piped[0], chunks_of(stream, piped[0])), ledger))
@@ -119,9 +121,9 @@ def _logs_in_file(path: str, is_named: bool, ledger: Ledger) -> Iterator[Log]:
         yield from logs_in(source, ledger)
 
 
-def _files_among(paths: Sequence[str], ledger: Ledger) -> list[tuple[str, bool]]:
+def _files_among(paths: Sequence[str], found: Sequence[str], ledger: Ledger) -> list[tuple[str, bool]]:
     """Each file once, under a name that is no link if it has one, and whether it was named."""
-    files: dict[object, tuple[str, bool]] = {}
+    files: dict[object, tuple[str, bool]] = {identity(name): (name, False) for name in found}
     for path in paths:
         is_named = not os.path.isdir(path)  # noqa: PTH112
         for name in [path] if is_named else _files_in(path, ledger):

@@ -1,0 +1,1 @@
+"""What Slurm knows of a job: `tracekb match --slurm`."""
