@@ -35,7 +35,7 @@ class Advice(NamedTuple):
     first_fixes: tuple[str, ...] = ()
     is_proven: bool = False
     applied: tuple[int, ...] = ()
-    # The entry covers a whole class of errors, so its own fixes cannot be about this one.
+    # The entry explains one of Python's own errors, so its fixes are about that whole class.
     is_general: bool = False
 
     def fix(self, general: str) -> str:
@@ -70,7 +70,7 @@ def advice_for(entry: Entry, subject: Subject | None, job: JobProfile) -> Advice
         first_fixes=tuple(dict.fromkeys(one.fix for one in applied if one.fix)),
         is_proven=any(one.note.proves for one in applied),
         applied=tuple(one.note.line for one in applied),
-        is_general=entry.fallback or entry.plain_bug,
+        is_general=entry.plain_bug,
     )
 
 

@@ -19,10 +19,10 @@ _VERBS = (
 )
 # "Please use `load_from_disk` instead.", "To fix this, set `x=1`.", "HINT: Did you call self.log()?"
 _INSTRUCTION = re.compile(
-    rf"(?i)\bplease\b|(?:^|[,;:] |[-;] )(?:either |first |instead,? )?(?:{_VERBS}) (?!by |in |on |to \d|failed|error)"
+    rf"(?i)\bplease\b|(?:^|[,;:] |[-;] )(?:either |first |instead,? )?(?:{_VERBS}) (?!by |in |on |got |to \d|failed|error)"
     r"|\btry (?:to |\w+ing |again|with )|\bconsider \w+ing\b|\b(?:make sure|ensure that|be sure to)\b|^ensure\b"
     r"|\byou (?:should|need|must|have to|can|could|may (?:want|need)|might (?:want|need)|are required|will need)\b"
-    r"|\bdid you (?:mean|forget|call)\b|\bhint:|\binstead\b(?! of| got| found)(?=[.!]?$)"
+    r"|\bdid you (?:mean|forget|call)\b|\bhint:|^(?!.*\b(?:got|found|received)\b).*\binstead[.!]?$"
 )
 # "`max_steps` has to be specified", "flash attention requires fp16"
 _REQUIREMENT = re.compile(
@@ -37,6 +37,7 @@ _NO_STEP = re.compile(
     r"|\b(?:delete|discard|overwrite|overwriting|rm -|remove the (?:file|folder|directory)|please note)"
     r"|CUDA_LAUNCH_BLOCKING|TORCH_USE_CUDA_DSA|HYDRA_FULL_ERROR|TORCH_LOGS|TORCHDYNAMO_VERBOSE|NCCL_DEBUG"
     r"|weights_only\W+(?:set to\W+)?False|trust_remote_code|verify=False|suppress_errors|ignore_mismatched|--force\b"
+    r"|--(?:skip|no)-[\w-]*(?:test|check|verify)|LEVEL=DEBUG|allow_unused"
 )
 _GOES_ON = re.compile(r"(?i)(?:for example|e\.g\.|example:|or |otherwise|alternatively|pip3? install|conda install)")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\.\.\.)\s+|\n")

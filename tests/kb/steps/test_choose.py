@@ -18,7 +18,7 @@ BODY = "The ledger is locked. It has one writer. Nobody else may write.\n\n## Fi
 LOCKED = entry_text("ledger {name} is locked", body=BODY, command="ledger wait {name}")
 BASE = base_of(
     locked=LOCKED.replace("+++\nThe", NOTE + "+++\nThe"),
-    general=entry_text("check did not hold", body="A check failed.\n\n## Fix\n\n1. Read it.", fallback=True),
+    general=entry_text({"exception": "AssertionError"}, body="It failed.\n\n## Fix\n\n1. Read it.", plain_bug=True),
     launcher=entry_text("a child failed", role="symptom", follows_any=True, body="It did.\n\n## Fix\n\n1. Look up."),
 )
 IN_A_LIBRARY = """Traceback (most recent call last):
@@ -72,15 +72,20 @@ def test_a_message_that_says_what_to_do_is_quoted_and_never_a_command(message, q
 
 @pytest.mark.parametrize(
     "message",
-    ["Rank 2 was aborted. Please check its log.", "The folder exists. Please delete it.", "Odd. Please file an issue."],
+    [
+        "Rank 2 was aborted. Please check its log.",
+        "The folder exists. Please delete it.",
+        "Odd. Please file an issue.",
+        "Got 4 channels instead.",
+    ],
 )
 def test_advice_that_mends_nothing_or_does_harm_is_not_quoted(message):
     assert step_of(IN_A_LIBRARY.format(message))[0] == "place"
 
 
 def test_a_general_entry_yields_to_the_messages_own_advice():
-    assert step_of("RuntimeError: check did not hold")[0] == "entry"
-    assert step_of("RuntimeError: check did not hold. Please set --rows.")[0] == "message"
+    assert step_of(traceback("AssertionError: no rows"))[0] == "entry"
+    assert step_of(traceback("AssertionError: no rows. Please set --rows."))[0] == "message"
 
 
 def test_a_refused_value_gets_the_nearest_that_the_message_lists():
