@@ -19,7 +19,8 @@ _VERBS = (
 )
 # "Please use `load_from_disk` instead.", "To fix this, set `x=1`.", "HINT: Did you call self.log()?"
 _INSTRUCTION = re.compile(
-    rf"(?i)\bplease\b|(?:^|[,;:] |[-;] )(?:either |first |instead,? )?(?:{_VERBS}) (?!by |in |on |got |to \d|failed|error)"
+    rf"(?i)\bplease\b|(?:^|[,;:] |[-;] )(?:either |first |instead,? )?"
+    rf"(?:{_VERBS}) (?!by |in |on |got |to \d|failed|error)"
     r"|\btry (?:to |\w+ing |again|with )|\bconsider \w+ing\b|\b(?:make sure|ensure that|be sure to)\b|^ensure\b"
     r"|\byou (?:should|need|must|have to|can|could|may (?:want|need)|might (?:want|need)|are required|will need)\b"
     r"|\bdid you (?:mean|forget|call)\b|\bhint:|^(?!.*\b(?:got|found|received)\b).*\binstead[.!]?$"
