@@ -1,7 +1,8 @@
-"""Lists the public surface, one fact a line. At a release: python tests/surface.py > tests/released.txt"""
+"""Lists the surface that the docs show, one fact a line. At a release: python tests/surface.py > tests/released.txt"""
 
 import inspect
 import json
+import re
 import subprocess
 import tempfile
 from pathlib import Path
@@ -33,13 +34,16 @@ def arguments(name, function):
 
 
 def python_names():
+    docs = Path(tracekb.__file__).parents[2] / "docs"
+    spans = re.findall(r"`[^`\n]+`", (docs / "reference.md").read_text())
+    documented = set(re.findall(r"\w+", " ".join(spans)))
     for package in (tracekb, tracekb_service):
         for name in package.__all__:
             value, name = getattr(package, name), f"{package.__name__}.{name}"
             yield f"python {name}"
             members = vars(value) if inspect.isclass(value) else {"": value}
             for member, item in members.items():
-                if member == "__init__" or not member.startswith("_"):
+                if not member or (not member.startswith("_") and member in documented):
                     full = f"{name}.{member}".rstrip(".")
                     yield from arguments(full, item) if inspect.isfunction(item) else [f"python {full}"]
 

@@ -34,10 +34,11 @@ class _Commands(click.Group):
             ctx.exit(_INTERRUPTED)
         except BrokenPipeError:
             raise
-        except (TracekbError, OSError) as error:
+        except (TracekbError, OSError, click.UsageError) as error:
             from tracekb._text.secrets import mask
 
-            click.echo(f"tracekb: {plain(mask(str(error)))}", err=True)
+            message = error.format_message() if isinstance(error, click.UsageError) else str(error)
+            click.echo(f"tracekb: {plain(mask(message))}", err=True)
             ctx.exit(2)
 
 

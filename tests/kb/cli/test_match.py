@@ -156,3 +156,9 @@ def test_a_huge_number_in_an_entry_gets_one_line(tracekb, tmp_path, signature):
     result = tracekb("match", "--entries", tmp_path, input=LOG)
     assert (result.returncode, len(result.stderr.splitlines())) == (2, 1)
     assert "huge.md" in result.stderr
+
+
+@pytest.mark.parametrize("arguments", ["match --al", "match --exit-code many", "run --retries -1 -- true", "mtach"])
+def test_a_bad_flag_gets_one_line_and_status_2(tracekb, arguments):
+    result = tracekb(*arguments.split(), input=LOG)
+    assert (result.returncode, result.stdout, result.stderr.count("\n")) == (2, "", 1)
