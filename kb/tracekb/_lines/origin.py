@@ -4,7 +4,17 @@ import re
 
 from tracekb._logs.window import Line
 
-_RANK = re.compile(r"(?i)(?<![a-z_])rank[ =:_-]{0,2}(\d{1,6})\b|local_rank: (\d{1,6})\b|process (\d{1,4}) terminated")
+# "Rank" is also said of matrices and adapters ("LoRA rank 48"), so only some words may stand before a process's.
+_RANK = re.compile(
+    r"""(?ix)
+    (?: (?<![a-z_])(?<![a-z][ ]) | \b(?:on|from|for|by|process|global|noticed|info|warn|warning|error)[ ] )
+        rank[ =:_-]{0,2}(\d{1,6})\b
+    | local_rank:[ ](\d{1,6})\b
+    | process[ ](\d{1,4})[ ]terminated
+    | ^\[[^\]]{0,40}[ ]TP(\d{1,3})\b            # [10:00:05 TP2] from SGLang
+    """
+)
+_MAY_NAME_RANK = re.compile(r"ank|ANK|terminated| TP")
 _HOST = re.compile(
     r"""
     ^\[?([A-Za-z][\w.-]*):\d+[:\]]                      # gpu-a:911:988 from NCCL, or [gpu-a:911] from MPI
@@ -26,7 +36,7 @@ def rank_of(line: Line) -> int | None:
 
 
 def rank_named(text: str) -> int | None:
-    found = _RANK.search(text, 0, _REACH)
+    found = _RANK.search(text, 0, _REACH) if _MAY_NAME_RANK.search(text, 0, _REACH) else None
     return int(found[found.lastindex or 0]) if found else None
 
 

@@ -1,30 +1,15 @@
-"""Signs that a job went on: training steps, a clean finish, or a new run in the same file."""
+"""The signs that a process is alive and well: a step, a request that it served, a finish, an orderly shutdown."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from itertools import compress
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
+from tracekb._lines.origin import rank_named
 from tracekb._lines.timestamps import Moment, moment_of
-from tracekb._logs.cleanup import prefix_of, without_noise
-from tracekb._logs.segments import OPENING_ROWS
-from tracekb._logs.window import Window, outlines_of
-from tracekb._logs.writers import Writer, writer_of
-from tracekb._text.fold import letters_of
+from tracekb._logs.cleanup import without_noise
 from tracekb._text.patterns import NamedPattern, any_of
 
-# Only each writer's last signs matter: an error with this many after it is long past.
-KEPT_SIGNS = 32
-# A step's counter stands early in its line.
-_STEP_REACH = 400
-_MIN_OPENING_LETTERS = 10
-# As many as the steps that outlive an error.
-_MARKS = 3
-# Lines that start with this many letters alike were printed by the same statement.
-_SAME_LINE = 8
-_ROWS_AT_ONCE = 500
+# A sign stands early in its line.
+SIGN_REACH = 400
 
 # These run on lower-cased text. A step's group is its counter.
 STEPS = (
@@ -39,148 +24,110 @@ STEPS = (
     NamedPattern("loss", r"loss[\"']?[ :=]{1,3}(\d+\.\d+)", "{'loss': 1.25}"),
     NamedPattern("Spark", r"job (\d+) finished: ", "job 3 finished: collect"),
 )
+# A server that refuses a bad request is working too. One whose engine has died still answers its probes.
+SERVED = (
+    NamedPattern(
+        "access log", r'"(?:post|get) /(?!health|metrics|ping)\S* http/[\d.]+" [24]\d\d', '"POST /v1/a HTTP/1.1" 200'
+    ),
+    NamedPattern("vLLM", r"generation throughput: (?!0\.0)\d", "Avg generation throughput: 12.8 tokens/s"),
+    NamedPattern("SGLang", r"(?:decode|prefill) batch\W.{0,40}#", "Decode batch. #running-req: 4"),
+)
 FINISHES = (
     NamedPattern(
         "it is done",
-        r"(?:training|evaluation|run|job)(?: is| has| was)? (?:completed?|finished|done|took|succeeded)\b(?! with)",
+        r"(?:training|evaluation|run|job|pipeline)(?: is| has| was)? (?:completed?|finished|done|took|succeeded)\b"
+        r"(?! with)",
         "training complete",
     ),
-    NamedPattern("done with it", r"(?:finished|completed|done) training", "finished training"),
-    NamedPattern("success", r"(?:completed|finished) successfully|shutdown complete", "completed successfully"),
+    NamedPattern("done with it", r"(?:finished|completed|done) training|training is done", "finished training"),
+    NamedPattern("success", r"(?:completed|finished|exits) successfully", "completed successfully"),
+    NamedPattern("LSF", r"^successfully completed\.", "Successfully completed."),
     NamedPattern("Trainer's summary", r"train_runtime", "{'train_runtime': 81.2}"),
+    NamedPattern("Lightning", r"fit` stopped: `max_\w+=\d+` reached", "`Trainer.fit` stopped: `max_epochs=9` reached."),
     NamedPattern("status 0", r"(?:exit|execution|return) ?(?:code|status)\W{1,3}0\b", "exit code: 0"),
 )
-_STEP = any_of(STEPS)
-_FINISH = any_of(FINISHES)
-_NOT_A_STEP = re.compile(r"error|exception|fail|cancel|abort|nan\b(?! iter)|killed|retry|file \"|step \d+/\d+ : ")
-_LAST_STEP = re.compile(r"\b(\d+) ?/ ?\1\b")
-# Every sign holds one of these in its coarse fold.
-_HINT = re.compile(
-    rb"its|sit|epoch|step|iter|loss|batch|finished|complete|done|took|succeeded|trainruntime|code|status"
+# A server says these when it is asked to stop, and also after its engine has died.
+SHUTDOWNS = (
+    NamedPattern("it begins", r"shutdown initiated|info: +shutting down|gracefully exiting", "INFO:     Shutting down"),
+    NamedPattern("it ends", r"shutdown complete", "Application shutdown complete."),
 )
-_ALL_DIGITS_ONE = bytes.maketrans(b"023456789", b"111111111")
+_STEP, _SERVED, _FINISH, _SHUTDOWN = map(any_of, (STEPS, SERVED, FINISHES, SHUTDOWNS))
+# Every sign holds one of these in its coarse fold.
+MAY_BE_SIGN = re.compile(
+    rb"its|sit|epoch|step|iter|loss|batch|finished|complete|done|took|succe|trainruntime|code|status|http|throughput"
+    rb"|shut|exiting"
+)
+# `top1_error 0.3` and `error: 0.04` are metrics.
+_TROUBLE = re.compile(
+    r"error(?![\w@]*[\"']?[ :=]{1,3}\d*\.\d)|exception|fail|cancel|abort|nan\b(?! iter)|killed|retry|file \""
+    r"|step \d+/\d+ : "
+)
+# A checkpoint's path counts nothing: `runs/2epochs1/model.pt`.
+_PATH = re.compile(r"(?<![\w.~-])[\w.~-]*(?:/[\w.=-]+){2,}(?<!/s)")
+# Programs say these of many things, so they are a finish only as a log's last words.
+_LAST_WORDS = re.compile(r"(?i)\W*(?:all )?(?:done|finished|completed?|success)\W*")
+_LAST_OF_ALL = re.compile(r"\b(\d+) ?/ ?\1\b")
+_PREPARING = re.compile(r"(?i)load|fetch|captur|map\b|tokeniz|filter|generating \w+ split|warm")
+_NUMBERED = re.compile(r"(?i)(?<![a-z])(step|iter(?:ation)?)s?\W{0,12}(\d{1,12})|\| ?(\d{1,12})/\d+ \[")
+_EPOCH = re.compile(r"(?i)\b(epoch|batch)\W{0,12}(\d{1,12})")
 
 
 class Sign(NamedTuple):
-    """A step, named by its counter, or a clean finish, which has none."""
+    """`row` is its place in its log. `counter` tells a step from the same step drawn again."""
 
-    position: int
+    kind: Literal["step", "served", "finish", "shutdown"]
+    row: int
     text: str
-    counter: str | None
-    moment: Moment | None
+    counter: str = ""
+    moment: Moment | None = None
+
+    @property
+    def is_last(self) -> bool:
+        """Whether the work is over: it is a finish, a shutdown, or the last of a known number of steps."""
+        if self.kind == "step":
+            return _LAST_OF_ALL.search(self.text) is not None and not _PREPARING.search(self.text)
+        return self.kind != "served"
+
+    @property
+    def numbered(self) -> tuple[str, int] | None:
+        """What a step counts, and its number: `("iteration", 40)`."""
+        found = _NUMBERED.search(self.text) or _EPOCH.search(self.text)
+        if self.kind != "step" or found is None or (found[1] is None and _PREPARING.search(self.text)):
+            return None
+        return (found[1] or "step").lower(), int(found[found.lastindex or 0])
+
+    @property
+    def rank(self) -> int | None:
+        return rank_named(self.text)
 
 
-@dataclass(slots=True)
-class Progress:
-    """Each writer's last rows that may be signs, by the writer's name, and where the log's last run starts."""
-
-    rows: dict[str | None, list[tuple[int, bytes]]] = field(default_factory=dict)
-    last_run: int = 0
-    _signs: dict[str | None, list[Sign]] = field(default_factory=dict)
-
-    def extend(self, later: "Progress") -> None:
-        self.last_run = max(self.last_run, later.last_run)
-        self._signs.clear()
-        for name, rows in later.rows.items():
-            self.rows[name] = (self.rows.get(name, []) + rows)[-KEPT_SIGNS:]
-
-    def signs(self, writer: Writer | None) -> list[Sign]:
-        """That writer's signs and those without a tag, in order. An error without a tag may be anyone's."""
-        name = writer.name if writer else None
-        if name not in self._signs:
-            rows = sorted(row for other, own in self.rows.items() if not writer or other in (None, name) for row in own)
-            self._signs[name] = list(filter(None, (_sign(*row) for row in rows[-2 * KEPT_SIGNS :])))
-        return self._signs[name]
-
-    def last_writers_signs(self) -> list[Sign]:
-        """The signs of the one writer that showed the last."""
-        if len(self.rows) == 1:
-            return self.signs(None)
-        rows = max(self.rows.values(), key=lambda rows: rows[-1], default=[])
-        return list(filter(None, (_sign(*row) for row in rows)))
-
-    def marks(self) -> list[int]:
-        """Where the last run starts, and where each of the last few different steps last stands."""
-        positions = {sign.counter: sign.position for sign in self.last_writers_signs()}
-        return [self.last_run, *sorted(positions.values())[-_MARKS:]]
-
-    def has_finished(self) -> bool:
-        """Whether the last sign is a clean finish, or the last of a known number of steps."""
-        rows = max(self.rows.values(), key=lambda rows: rows[-1], default=[])
-        last = next(filter(None, (_sign(*row) for row in reversed(rows))), None)
-        return last is not None and (last.counter is None or _LAST_STEP.search(last.text) is not None)
-
-    def after(self, position: int, writer: Writer | None) -> tuple[int, bool]:
-        """How many different steps the writer took after that row, and whether it finished."""
-        counters: dict[bytes, set[str | None]] = defaultdict(set)
-        for sign in self.signs(writer):
-            if sign.position > position:
-                counters[letters_of(sign.text)[:_SAME_LINE] if sign.counter else b"finish"].add(sign.counter)
-        finished = counters.pop(b"finish", None) is not None
-        # Steps come from one line that is printed again and again. `epochs: 10` and `steps: 50` are settings.
-        steps = {counter for alike in counters.values() if len(alike) > 1 for counter in alike}
-        return len(steps) or int(bool(counters)), finished
+def sign_of(row: int, raw: bytes) -> Sign | None:
+    text = without_noise(raw[: 2 * SIGN_REACH])[:SIGN_REACH]
+    lowered = text.lower()
+    if _SERVED.search(lowered):
+        return Sign("served", row, text, str(row), moment_of(raw))
+    counter = "" if is_bookkeeping(text) else " ".join(map("".join, _STEP.findall(lowered)))
+    if counter and lowered.count("/") > 1:
+        counter = " ".join(map("".join, _STEP.findall(_PATH.sub("", lowered))))
+    is_finish, is_shutdown = _FINISH.search(lowered), "shut" in lowered or "exiting" in lowered
+    if not (counter or is_finish or (is_shutdown and _SHUTDOWN.search(lowered))) or _TROUBLE.search(lowered):
+        return None
+    return Sign("finish" if is_finish else "step" if counter else "shutdown", row, text, counter, moment_of(raw))
 
 
-def progress_in(window: Window, start: int, end: int, opening: bytes) -> Progress:
-    """Reads backwards, and stops once every writer that it has met has had its turn often enough."""
-    progress = Progress(last_run=_last_run(window, start, end, opening))
-    for count, row in enumerate(_possible_signs(window, start, end)):
-        if count >= 2 * KEPT_SIGNS * max(1, len(progress.rows)):
-            break
-        writer = window.writer(row)
-        rows = progress.rows.setdefault(writer.name if writer else None, [])
-        if len(rows) < KEPT_SIGNS:
-            rows.insert(0, (window.position(row), window.raw[row][: 2 * _STEP_REACH]))
-    return progress
+def is_step(text: str) -> bool:
+    lowered = text[:SIGN_REACH].lower()
+    return _STEP.search(lowered) is not None and not _TROUBLE.search(lowered)
+
+
+def speaks_of_trouble(text: str) -> bool:
+    return _TROUBLE.search(text.lower()) is not None
+
+
+def says_done(text: str) -> bool:
+    return _LAST_WORDS.fullmatch(text) is not None
 
 
 def is_bookkeeping(text: str) -> bool:
     """Weights & Biases prints its uploads and the last metrics as a job ends, whether it finished or died."""
     return "wandb:" in text
-
-
-def is_step(text: str) -> bool:
-    lowered = text[:_STEP_REACH].lower()
-    return _STEP.search(lowered) is not None and not _NOT_A_STEP.search(lowered)
-
-
-def _possible_signs(window: Window, start: int, end: int) -> Iterator[int]:
-    """The last first. Each outline is judged once, whatever its digits."""
-    judged: set[bytes] = set()
-    fitting: set[bytes] = set()
-    for stop in range(end, start, -_ROWS_AT_ONCE):
-        outlines = window.outlines[max(start, stop - _ROWS_AT_ONCE) : stop]
-        for outline in set(outlines) - judged:
-            if _HINT.search(window.folds[outline], 0, _STEP_REACH):
-                ones = window.samples[outline][: 2 * _STEP_REACH].translate(_ALL_DIGITS_ONE)
-                may_be_status = b"ode" in ones or b"tatus" in ones
-                if _sign(0, ones) or (may_be_status and _sign(0, ones.replace(b"1", b"0"))):
-                    fitting.add(outline)
-        judged.update(outlines)
-        yield from compress(reversed(range(stop)), map(fitting.__contains__, reversed(outlines)))
-
-
-def _sign(position: int, row: bytes) -> Sign | None:
-    text = without_noise(row)[:_STEP_REACH]
-    lowered = text.lower()
-    counter = "" if is_bookkeeping(text) else " ".join(map("".join, _STEP.findall(lowered)))
-    finished = _FINISH.search(lowered)
-    if not (counter or finished) or _NOT_A_STEP.search(lowered):
-        return None
-    return Sign(position, text, None if finished else counter, moment_of(row))
-
-
-def _last_run(window: Window, start: int, end: int, opening: bytes) -> int:
-    """A run starts where the log's opening comes again, if that is a banner: different rows, no step and no error."""
-    outlines = outlines_of(opening)[:OPENING_ROWS]
-    text = without_noise(opening).lower()
-    if len(set(outlines)) < OPENING_ROWS or len(outlines[0]) < _MIN_OPENING_LETTERS or outlines[0] not in window.folds:
-        return 0
-    if _NOT_A_STEP.search(text) or _STEP.search(text.splitlines()[0]):
-        return 0
-    writer = writer_of(prefix_of(opening))
-    for row in compress(reversed(range(start, end)), map(outlines[0].__eq__, reversed(window.outlines[start:end]))):
-        if window.outlines[row : row + OPENING_ROWS] == outlines and window.writer(row) == writer:
-            return window.position(row)
-    return 0

@@ -18,11 +18,7 @@ class Severity(IntEnum):
     RAISED = 6  # an exception
 
 
-# Every line above `WORDS` holds one of these, folded, and then one of the spellings in `MAY_BE_GRAVE`.
-ANCHORS = (
-    "error", "exception", "fatal", "panic", "critical", "terminate called", "core dumped", "KeyboardInterrupt",
-    "SystemExit", "caused by", "check failed", "assert", "stack traceback", "what",
-)  # fmt: skip
+# Every line above `WORDS` holds one of these spellings. A test runs it on the example of each row below.
 MAY_BE_GRAVE = re.compile(
     rb"""
     E(?: rror | RROR | xception | [ ][ ]+assert | (?<![^\W]E)(?:\d{3,4}[ ]|[ ]\S+:\d+\]|:) | (?<=\[E)[\] :] )
@@ -30,7 +26,7 @@ MAY_BE_GRAVE = re.compile(
     | C(?: RITICAL | aused[ ]by | heck[ ]failed | UDA[ ]error )
     | error(?: [:\]\[(] | (?<=[=.]error) | (?<=cuda[ ]error) )
     | fatal | panic | Interrupt | SystemExit | Assertion | terminate[ ]called | core[ ]dumped
-    | stack[ ]traceback | what\(\)
+    | stack[ ]traceback | what\(\) | Aborting:
     """,
     re.VERBOSE,
 )
@@ -73,6 +69,7 @@ FATAL = (
     NamedPattern("R or Snakemake", r"^\W*Error in [^:]*:|^\s*Caused by:\s*$", "Error in rule align:"),
     NamedPattern("pytest", r"^E {3,}assert ", "E   assert 1 == 2"),
     NamedPattern("shell", r"\bcore dumped\b", "Aborted (core dumped)"),
+    NamedPattern("a program's own reason", r"^\W*Aborting: \w", "Aborting: the loss is too high"),
 )
 LOGGED = (
     NamedPattern("level", r"\bERROR\b|\[(?:E|error|Error)[\] :]|level=error", "[error] no route"),
@@ -80,7 +77,7 @@ LOGGED = (
     NamedPattern("sentence", r"^\W*Error\b", "Error reading the file"),
 )
 NOTICE = (
-    NamedPattern("level", r"\b(?:WARN(?:ING)?|INFO|DEBUG|NOTICE|TRACE)\b|\[[WI][\] :]", "INFO ready"),
+    NamedPattern("level", r"(?<![\w=])(?:WARN(?:ING)?|INFO|DEBUG|NOTICE|TRACE)\b(?!=)|\[[WI][\] :]", "INFO ready"),
     NamedPattern(
         "glog or Ray", r"^\W*[WI](?:\d{3,4} | \S+:\d+\])|(?:^|\d )[WI] \d+ \d+\]", "W0924 08:45:54 a.cc:4] slow"
     ),
@@ -107,14 +104,16 @@ ALL_IS_WELL = (
     NamedPattern("none of them", r"\b(?:0|no|without|zero) (?:\w+ )?(?:fail|error)", "12 passed, 0 failed"),
     NamedPattern("count of none", r"(?<!check )(?:fail\w*|errors?)\W{1,4}(?:0|none|null|false)\b", "errors: 0"),
     NamedPattern("what it does next", r"[.,;] (?:setting|using|creating|training from)\b", "not found. setting it"),
+    NamedPattern("a model's answer", r"\bi(?:'m| am)? (?:cannot|can't|could not|couldn't|unable)\b", "I cannot help"),
     NamedPattern("heading", r"\berror\W*$", "epoch  loss  error"),
 )
-# A line without a level is a notice if it goes on to say what the program does instead.
+# A line that is no exception is a notice, whatever its level, if it goes on to say what the program does instead.
 COPES = (
     NamedPattern("it goes on", r"[.,;] (?i:skipping|ignoring|continuing)\b", "no file, skipping"),
     NamedPattern(
         "it has another way",
-        r"[.,;] (?i:falling back|defaulting|using (?:the )?default|training from scratch|creating (?:it|one|a new))",
+        r"[.,;] (?i:falling back|defaulting|using (?:the )?default|training from scratch|creating (?:it|one|a new))"
+        r"|[.,;:] (?i:going to|using) \S+ instead\b",
         "no config was found. Using defaults.",
     ),
 )
@@ -196,7 +195,7 @@ def _severity(line: Line, text: str) -> Severity:
         logged = _LOGGED.search(text, 0, raised.start() + 1 if raised else len(text))
     marks = [found.start() for found in (raised, fatal, logged) if found]
     notice = _NOTICE.search(text, 0, min(marks, default=len(text))) or _IN_DEBUGGER.match(text)
-    if (notice and _NOT_A_LEVEL not in text) or (not raised and _NOTICE.search(line.prefix)):
+    if (notice and _NOT_A_LEVEL not in text) or (not raised and (_NOTICE.search(line.prefix) or _COPES.search(text))):
         return Severity.NOTICE
     if raised or fatal:
         if announces(text):
@@ -204,8 +203,6 @@ def _severity(line: Line, text: str) -> Severity:
         return Severity.RAISED if raised and not _NO_MESSAGE.fullmatch(text) else Severity.FATAL
     if logged or _LOGGED.search(line.prefix):
         return Severity.LOGGED
-    if _COPES.search(text):
-        return Severity.NOTICE
     lowered = (text if len(text) < _LEVEL_REACH else text[:_PARAGRAPH_START]).lower()
     speaks_of_failing = any(map(lowered.__contains__, _WORD_HINTS)) and _WORDS.search(lowered)
     return Severity.WORDS if speaks_of_failing and not _ALL_IS_WELL.search(lowered) else Severity.NONE

@@ -2,6 +2,7 @@
 
 import re
 from datetime import date
+from functools import lru_cache
 from typing import NamedTuple
 
 from tracekb._logs.window import REACH_ROWS, Window
@@ -24,27 +25,36 @@ _DATES = [re.compile(rule.pattern + "$") for rule in DATES]
 _MONTHS = re.findall(r"\w+", MONTH)
 # A time further into a line than this is part of the message.
 _REACH = 140
-# Many formats give no year, so days count within a year. A leap year has room for every date.
-_ANY_YEAR = 2024
+# Stands in where no line gives a year. A log that has 29 February shows that its year is a leap year.
+_SOME_YEAR, _LEAP_YEAR = 2023, 2024
+_HALF_A_YEAR = 183
 
 
 class Moment(NamedTuple):
-    """`clock` is in seconds since midnight, as printed, and `zone` is its offset from UTC in seconds."""
+    """`day` is a month and its day, `clock` is in seconds since midnight, and `zone` is the offset from UTC."""
 
     year: int | None
-    day: int | None
+    day: tuple[int, int] | None
     clock: float
     zone: int
 
-    def seconds(self, with_day: bool = True) -> float:
-        return ((self.day or 0) * DAY if with_day else 0) + self.clock - self.zone
+    def since(self, other: "Moment") -> float:
+        """The seconds from the other moment to this one. A year or a date that is not given is the nearest one."""
+        seconds = self.clock - self.zone - other.clock + other.zone
+        if self.day is None or other.day is None:
+            return (seconds + DAY / 2) % DAY - DAY / 2
+        year = other.year or self.year or (_LEAP_YEAR if (2, 29) in (self.day, other.day) else _SOME_YEAR)
+        days = _ordinal(self.year or year, self.day) - _ordinal(other.year or year, other.day)
+        if not (self.year and other.year) and abs(days) > _HALF_A_YEAR:
+            days -= 365 if days > 0 else -365
+        return days * DAY + seconds
 
     def isoformat(self) -> str | None:
         """`2025-03-09T12:00:41`, or None where the log gave no full date."""
         if self.year is None or self.day is None:
             return None
-        minutes, second = divmod(int(self.clock), 60)
-        return f"{self.year:04}-{date.fromordinal(self.day):%m-%d}T{minutes // 60:02}:{minutes % 60:02}:{second:02}"
+        (month, day), (minutes, second) = self.day, divmod(int(self.clock), 60)
+        return f"{self.year:04}-{month:02}-{day:02}T{minutes // 60:02}:{minutes % 60:02}:{second:02}"
 
 
 def moment_of(row: bytes) -> Moment | None:
@@ -57,15 +67,16 @@ def moment_of(row: bytes) -> Moment | None:
     return Moment(*_date(row[max(0, clock.start() - 16) : clock.start()].decode("latin-1")), seconds, zone)
 
 
-def moment_at(window: Window, row: int) -> tuple[Moment | None, bool]:
-    """The row's time or that of the last row before it that has one, and whether it is the row's own."""
+def moment_at(window: Window, row: int, first: int) -> tuple[Moment | None, bool]:
+    """The row's time or that of the last row before it that has one, and whether it stands from `first` on."""
     for at in range(row, max(-1, row - REACH_ROWS), -1):
         if b"::" in window.outlines[at] and (moment := moment_of(window.raw[at])):
-            return moment, at == row
+            return moment, at >= first
     return None, False
 
 
-def _date(text: str) -> tuple[int | None, int | None]:
+@lru_cache(maxsize=256)
+def _date(text: str) -> tuple[int | None, tuple[int, int] | None]:
     found = next(filter(None, (pattern.search(text) for pattern in _DATES)), None)
     if found is None:
         return None, None
@@ -74,7 +85,12 @@ def _date(text: str) -> tuple[int | None, int | None]:
     # A month above 12 shows that the day stands first.
     for month_and_day in ((month, int(day)), (int(day), month)):
         try:
-            return int(year) if year else None, date(_ANY_YEAR, *month_and_day).toordinal()
+            date(_LEAP_YEAR, *month_and_day)
         except ValueError:
             continue
+        return int(year or 0) or None, month_and_day
     return None, None
+
+
+def _ordinal(year: int, day: tuple[int, int]) -> int:
+    return date(year, day[0], 1).toordinal() + day[1]

@@ -28,17 +28,25 @@ NOISE = (
 # Removed from the start of a line, in any order and number. Each takes one space after it and leaves the indentation.
 PREFIXES = (
     NamedPattern("time", rf"\[{_STAMP}\]:?|{_STAMP}(?::| -| \|)?(?=\s|$|\[)", "2025-03-09T12:00:41.137Z "),
-    NamedPattern("rank", r"\[(?:rank|Rank|default) ?\d+\]:?|\[\d+\]:?(?= )|\d{1,4}:(?= |$)", "[rank9]: "),
-    NamedPattern("MPI tag", r"\[(?:\d+,)?\d+\]<std(?:out|err)>:", "[1,3]<stderr>:"),
+    NamedPattern("rank", r"\[(?:rank|Rank|default) ?\d+\]:?|\[[a-z_]{0,20}\d+\]:|\[\d+\](?= )", "[rank9]: "),
+    NamedPattern("srun's label", r" ?\d{1,5}:(?= |$)", "    3: "),
+    NamedPattern("MPI tag", r"\[(?:[\w.@-]+,)?\d+\](?:\[[\w.:-]+\])?<std(?:out|err)>:", "[1,3][node1:41]<stderr>:"),
     NamedPattern("ctime", rf"\[?[A-Z][a-z]{{2}} {MONTH} +\d+ {_CLOCK} \d{{4}}\]?", "Thu Aug 29 16:41:02 2019"),
     NamedPattern(
         "syslog", rf"{MONTH} +\d+ {_CLOCK} [\w.-]+ [\w./-]+(?:\[\d+\])?:", "Mar  9 12:00:41 node1 python[12]: "
     ),
     NamedPattern("uptime", r"\[ *\d+\.\d{6}\]", "[ 8123.456789] "),
-    NamedPattern("worker", r"\([\w.:<> -]{0,60}pid=\d*[^()\n]{0,60}\)", "(Trainer pid=71) "),
+    NamedPattern(
+        "worker", r"\([\w.:<> -]{0,60}(?:\([\w.:<>() -]{0,80}\) )?pid=\d*[^()\n]{0,60}\)", "(Trainer pid=71) "
+    ),
     NamedPattern("named worker", r"\((?:raylet|worker_\d+)[^()\n]{0,40}\)(?: :)?", "(raylet) "),
     NamedPattern("pod", r"\[pod/[\w./-]+\]|[A-Za-z][\w.-]{0,60}[-_]\d+ +\|(?= |$)", "[pod/train-0/main] "),
-    NamedPattern("host", r"(?:\d{1,3}(?:\.\d{1,3}){3}|[a-z][a-z-]{1,30}\d[\d-]{0,8}):(?= |$)", "node12: "),
+    NamedPattern(
+        "host",
+        r"(?:\d{1,3}(?:\.\d{1,3}){3}|localhost|[a-z][a-z-]{1,30}\d[\d-]{0,14}|(?:[a-z]{1,4}\d+-?){2,4}(?<!-))"
+        r"(?::\d{1,4})?:(?= |$)",
+        "node12: ",
+    ),
     NamedPattern("record", r"\{(?:(?:rank|host|pid|level)=[\w.-]{1,80} ?){1,4}\}", "{rank=3 level=error} "),
     NamedPattern("stream", r"std(?:out|err)(?: [FP]|:)(?= |$)", "stderr F "),
     NamedPattern("build step", r"#\d+ \d+\.\d+(?= |$)", "#12 3.141 "),
@@ -79,7 +87,6 @@ _NOISE = re.compile("|".join(rule.pattern for rule in NOISE))
 # The usual kind of noise, which is several times quicker to remove alone.
 _PLAIN_COLOUR = re.compile(r"\x1b\[[0-9;]{0,40}m")
 _NOISE_HINT = re.compile(rf"{NOISE[-1].pattern}|\[[0-9;?]*[mKJHGA]")
-_PREFIX = re.compile(rf"(?: {{0,3}}(?:{'|'.join(rule.pattern for rule in PREFIXES)}) ?){{1,8}}")
 # Apart, most start with a literal, and are found many times faster than as alternatives.
 _BREAKS = [re.compile(rule.pattern) for rule in BREAKS]
 _BREAK_HINT = re.compile(r"Traceback|File |above|\[rank|<std|20\d\d-|/s\]|/it\]|%\||->|\.py in|│")
@@ -111,6 +118,14 @@ _PREFIX_REACH = 200
 _LINE_BREAK = re.compile(r"[\r\n]|<br ?/?>")
 
 
+def prefix_pattern(*learned: str) -> re.Pattern[str]:
+    """Matches any run of the known prefixes and of these."""
+    return re.compile(rf"(?: {{0,3}}(?:{'|'.join((*learned, *(rule.pattern for rule in PREFIXES)))}) ?){{1,8}}")
+
+
+KNOWN_PREFIXES = prefix_pattern()
+
+
 class Part(NamedTuple):
     """One line as its program printed it, and the prefix that was put before it."""
 
@@ -126,9 +141,9 @@ def without_noise(row: bytes) -> str:
     return _NOISE.sub("", text) if _NOISE_HINT.search(text) else text
 
 
-def parts_of(text: str) -> list[Part]:
+def parts_of(text: str, prefixes: re.Pattern[str] = KNOWN_PREFIXES) -> list[Part]:
     """The lines that one row holds, at least one."""
-    prefix, text = _split_prefix(text)
+    prefix, text = split_prefix(text, prefixes)
     if "\\" in text and _SURE_ESCAPE.search(text) and not _only_windows_paths(text) and not _CODE.match(text):
         text = _NOISE.sub("", _ESCAPE.sub(_unescape, text)).encode(errors="replace").decode()
     if "&" in text:
@@ -136,7 +151,7 @@ def parts_of(text: str) -> list[Part]:
     parts: list[Part] = []
     for line in _LINE_BREAK.split(text) if not text.isprintable() or "<br" in text else (text,):
         for piece in _unflatten(line):
-            inner, body = _split_prefix(piece)
+            inner, body = split_prefix(piece, prefixes)
             if body.strip():
                 # A line that is glued to another rank's has its own tag, and only that.
                 whole = inner if parts and "rank" in inner else prefix + inner
@@ -144,14 +159,14 @@ def parts_of(text: str) -> list[Part]:
     return parts or [Part(prefix, "")]
 
 
-def prefix_of(row: bytes) -> str:
+def prefix_of(row: bytes, prefixes: re.Pattern[str] = KNOWN_PREFIXES) -> str:
     """The prefix of a row's first line."""
     head = row[:_PREFIX_REACH]
-    return _split_prefix(without_noise(head) if b"\x1b" in head else head.decode(errors="replace"))[0]
+    return split_prefix(without_noise(head) if b"\x1b" in head else head.decode(errors="replace"), prefixes)[0]
 
 
-def _split_prefix(text: str) -> tuple[str, str]:
-    found = _PREFIX.match(text)
+def split_prefix(text: str, prefixes: re.Pattern[str] = KNOWN_PREFIXES) -> tuple[str, str]:
+    found = prefixes.match(text)
     return (found[0], text[found.end() :]) if found else ("", text)
 
 
@@ -178,7 +193,7 @@ def _unflatten(line: str) -> list[str]:
     pieces = []
     for start, end in zip([0, *cuts], [*cuts, len(line)], strict=True):
         piece = line[start:end]
-        raised = _RAISED.search(piece) if _HOLDS_SOURCE.search(_split_prefix(piece)[1]) else None
+        raised = _RAISED.search(piece) if _HOLDS_SOURCE.search(split_prefix(piece)[1]) else None
         if raised is None:
             pieces.append(piece)
             continue

@@ -1,24 +1,29 @@
 """One segment in memory. Its rows are cleaned and parsed only where something looks at them, and then only once."""
 
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from heapq import merge
 from itertools import islice
 from operator import attrgetter
 
 from tracekb._logs.cleanup import Part, parts_of, prefix_of, without_noise
 from tracekb._logs.segments import Segment
+from tracekb._logs.tags import Tags
 from tracekb._logs.wraps import WRAP_WIDTHS, fills_width, runs_on
-from tracekb._logs.writers import Writer, writer_of
+from tracekb._logs.writers import Writer
 from tracekb._text.fold import coarse_fold
 
 # A line's neighbours lie within this many of its writer's rows, unless the caller asks for more.
 REACH_ROWS = 200
-# A writer's next row may lie behind one row of each of this many others.
-MAX_OTHER_ROWS = 10_000
 MAX_WRAPPED_ROWS = 128
 # Cleaning this many bytes costs as much as starting on a row does.
 _BYTES_PER_WORK = 200
+
+# Two rows of one outline have tags of the same length, give or take this many digits.
+_MORE_DIGITS = 12
 
 _ONE_KIND_OF_BREAK = bytes.maketrans(b"\r", b"\n")
 _NO_BREAK = bytes(set(range(256)) - set(b"\r\n"))
@@ -76,15 +81,16 @@ class Window:
         self.ends = [] if segment.after else [self.end]
         self.samples = dict(zip(self.outlines, self.raw, strict=True))
         self.distinct = b"\n".join(self.samples.values())
-        self.folds = dict(zip(self.samples, coarse_fold(self.distinct).split(b"\n"), strict=False))
+        self.all_folds = coarse_fold(self.distinct)
+        self.folds = dict(zip(self.samples, self.all_folds.split(b"\n"), strict=False))
         self.work = 0
         self._cleaned: dict[bytes, list[Part]] = {}
         self._widths: dict[int, int] = {}
         self._lines: dict[int, list[Line]] = {}
-        self._writers: dict[str, Writer | None] = {"": None}
-        self._row_writers: dict[int, Writer | None] = {}
+        self._tags = Tags(self.distinct, self.raw)
+        self._tag_sizes: dict[bytes, int] = {}
+        self._writers: dict[bytes, Writer | None] = {b"": None}
         self._letters: dict[tuple[int, int], list[bytes]] = {}
-        self._leaps: dict[tuple[str, int], dict[int, int]] = {}
 
     def position(self, row: int) -> int:
         """The row's place in the whole log."""
@@ -106,16 +112,20 @@ class Window:
 
     def writer(self, row: int) -> Writer | None:
         """Who printed the row's start. It does not clean the whole row."""
-        if row not in self._row_writers:
-            self._row_writers[row] = self._writer_of(prefix_of(self.raw[row]))
-        return self._row_writers[row]
+        size = self._tag_sizes.get(self.outlines[row])
+        if size is None:
+            size = self._tag_sizes[self.outlines[row]] = self._tag_size(self.raw[row])
+        head = self.raw[row][:size]
+        if head not in self._writers:
+            self._writers[head] = self._tags.writer_of(prefix_of(head, self._tags.prefix))
+        return self._writers[head]
 
     def rows_around(self, row: int, count: int) -> tuple[Sequence[int], Sequence[int]]:
         """Up to `count` rows before the row and after it, in the log's order and without other writers' rows."""
         writer = self.writer(row)
         if writer is None:
             return range(max(0, row - count), row), range(row + 1, min(len(self.raw), row + 1 + count))
-        before, after = (list(islice(self._rows_from(row, step, writer), count)) for step in (-1, 1))
+        before, after = (list(islice(self.rows_from(row, step, writer), count)) for step in (-1, 1))
         return before[::-1], after
 
     def letters_around(self, row: int, reach: int) -> bytes:
@@ -150,42 +160,54 @@ class Window:
             last = own[index]
             if _may_be_one(writer, last.writer):
                 yield last
-        for next_row in islice(self._rows_from(row, step, writer), limit):
+        for next_row in islice(self.rows_from(row, step, writer), limit):
             for other in self.lines_at(next_row)[::step]:
                 if other is not last and other.text.strip() and _may_be_one(writer, other.writer):
                     last = other
                     yield other
 
-    def _rows_from(self, row: int, step: int, writer: Writer | None) -> Iterable[int]:
+    def continuation(self, line: Line, limit: int) -> Iterator[Line]:
+        """The lines over which a line's message may go on: those with its tag, or with none and straight after it."""
+        previous = line
+        for other in self.lines_from(line, 1, limit):
+            is_next = not any(self.outlines[previous.last_row + 1 : other.row])
+            if other.writer != line.writer and (other.writer or not is_next):
+                return
+            previous = other
+            yield other
+
+    def rows_from(self, row: int, step: int, writer: Writer | None) -> Iterable[int]:
+        """The rows after that one (step 1) or before it (step -1) that are the writer's, or may be anyone's."""
         if writer is None:
             return range(row + step, len(self.raw) if step > 0 else -1, step)
-        return self._writers_rows(row, step, writer.name)
+        lanes = (self._lanes.get(name, []) for name in (writer.name, None))
+        if step > 0:
+            return merge(*(map(rows.__getitem__, range(bisect_right(rows, row), len(rows))) for rows in lanes))
+        return merge(*(map(rows.__getitem__, range(bisect_left(rows, row))[::-1]) for rows in lanes), reverse=True)
 
-    def _writers_rows(self, row: int, step: int, name: str) -> Iterator[int]:
-        """Each leap over other writers' rows is remembered, since the same stretch is walked many times."""
-        leaps = self._leaps.setdefault((name, step), {})
-        while True:
-            if row not in leaps:
-                end = min(len(self.raw), row + MAX_OTHER_ROWS) if step > 0 else max(-1, row - MAX_OTHER_ROWS)
-                leaps[row] = next((at for at in range(row + step, end, step) if self._may_be_by(name, at)), -1)
-            if (row := leaps[row]) < 0:
-                return
-            yield row
+    @cached_property
+    def _lanes(self) -> dict[str | None, list[int]]:
+        """Each writer's rows. Ranks that print at once can glue their lines into one row, which is then anyone's."""
+        glued = {outline for outline in self.samples if outline.count(b"[rank") > 1 or outline.count(b"<std") > 1}
+        lanes = defaultdict(list)
+        for row, outline in enumerate(self.outlines):
+            writer = self.writer(row)
+            lanes[writer.name if writer and outline not in glued else None].append(row)
+        return lanes
 
-    def _may_be_by(self, name: str, row: int) -> bool:
-        writer = self.writer(row)
-        # Ranks that print at once can glue their lines into one row.
-        return writer is None or writer.name == name or self.raw[row].count(b"]:") > 1
+    def _tag_size(self, raw: bytes) -> int:
+        """How many bytes to read for the writer of any row with this one's outline. 0 if it has no tag."""
+        prefix = prefix_of(raw, self._tags.prefix)
+        if self._tags.writer_of(prefix) is None:
+            return 0
+        colours = raw.count(b"\x1b", 0, len(prefix) + _MORE_DIGITS)
+        return len(prefix) + _MORE_DIGITS * (1 + colours)
 
-    def _writer_of(self, prefix: str) -> Writer | None:
-        if prefix not in self._writers:
-            self._writers[prefix] = writer_of(prefix)
-        return self._writers[prefix]
-
-    def _clean(self, row: int) -> list[Part]:
+    def clean(self, row: int) -> list[Part]:
+        """The lines that the row holds, without a look at its neighbours."""
         raw = self.raw[row]
         if raw not in self._cleaned:
-            self._cleaned[raw] = parts_of(without_noise(raw))
+            self._cleaned[raw] = parts_of(without_noise(raw), self._tags.prefix)
             self.work += len(raw) // _BYTES_PER_WORK + len(self._cleaned[raw])
         return self._cleaned[raw]
 
@@ -204,11 +226,11 @@ class Window:
             return False
         if (row + 1) % MAX_WRAPPED_ROWS == 0 or self.outlines[row] == self.outlines[row + 1]:
             return False
-        witnesses = fills_width(lambda step: self._width(row + step), lambda: len(self._clean(row)[0].prefix))
+        witnesses = fills_width(lambda step: self._width(row + step), lambda: len(self.clean(row)[0].prefix))
         if not witnesses:
             return False
-        parts, following = self._clean(row), self._clean(row + 1)[0]
-        writer, next_writer = self._writer_of(parts[-1].prefix), self._writer_of(following.prefix)
+        parts, following = self.clean(row), self.clean(row + 1)[0]
+        writer, next_writer = self._tags.writer_of(parts[-1].prefix), self._tags.writer_of(following.prefix)
         if writer and next_writer and writer != next_writer:
             return False
         return runs_on(parts, following, witnesses)
@@ -217,12 +239,12 @@ class Window:
         lines: list[Line] = []
         while True:
             self.work += 1
-            for index, part in enumerate(self._clean(row)):
+            for index, part in enumerate(self.clean(row)):
                 if index == 0 and lines:
                     lines[-1].offsets.append(len(lines[-1].text))
                     lines[-1].text += part.text
                 else:
-                    lines.append(Line(part.text, part.prefix, self._writer_of(part.prefix), row, index, [0]))
+                    lines.append(Line(part.text, part.prefix, self._tags.writer_of(part.prefix), row, index, [0]))
             self._lines[row] = lines
             if not self._is_wrapped(row):
                 return

@@ -191,7 +191,7 @@ class Matcher:
         return Severity.NOTICE if continues_warning(self._window, line) else severity(line, offset)
 
     def _message(self, line: Line) -> tuple[Place, ...]:
-        lines = islice(self._window.lines_from(line, 1, 2 * MESSAGE_LINES), MESSAGE_LINES)
+        lines = islice(self._window.continuation(line, 2 * MESSAGE_LINES), MESSAGE_LINES)
         return tuple(other.place for other in takewhile(lambda other: not self.tracebacks.starts_stack(other), lines))
 
 

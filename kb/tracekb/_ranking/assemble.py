@@ -1,20 +1,24 @@
 """Turns a ranking into the diagnosis that callers get."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from tracekb._diagnosis.failure import Failure
 from tracekb._diagnosis.model import Diagnosis, Evidence, Match, Unexplained
+from tracekb._diagnosis.process import Process
 from tracekb._entries.model import CONFIRM, FIX, has_formulas
 from tracekb._lines.progress import is_step
 from tracekb._lines.severity import Severity
+from tracekb._processes.chains import where_of
+from tracekb._processes.events import Event
+from tracekb._processes.history import History
+from tracekb._processes.table import rows_of
 from tracekb._ranking import roots
 from tracekb._ranking.causes import RankedEntry, Ranking
-from tracekb._ranking.events import Event
 from tracekb._ranking.failures import Failures
 from tracekb._ranking.showing import shown, shown_context, shown_frame, shown_name, shown_values
-from tracekb._scanning.findings import Findings
+from tracekb._text.secrets import mask
 
 MAX_EVIDENCE = 5
 MAX_UNEXPLAINED = 10
@@ -22,22 +26,20 @@ MAX_UNEXPLAINED = 10
 GENERIC_WARNING_SCORE = 0.7
 
 
-def diagnosis_of(
-    ranking: Ranking,
-    events: Sequence[Event],
-    files: Sequence[Findings],
-    failures: Failures,
-    kb_version: str,
-) -> Diagnosis:
+def diagnosis_of(ranking: Ranking, history: History, failures: Failures, kb_version: str) -> Diagnosis:
+    events = history.events
     event = roots.root_of(ranking)
     earlier = None if event else roots.earlier_run(events)
     matches = tuple(_match(candidate, failures, event, events) for candidate in ranking.candidates)
-    root = _root(event, events, files, failures) if event else None
+    root = _root(event, history, failures) if event else None
     lead = next(iter(matches), None) if ranking.verdict != "unknown" else None
-    if earlier:
+    requests = {} if event or earlier else roots.failed_requests(events)
+    if requests:
+        lead = next((match for match in matches if match.id in requests), None)
+    elif earlier:
         lead = next((match for match in matches if earlier.rule and match.id == earlier.rule.entry.id), None)
     elif ranking.verdict == "harmless" or (not lead and root and root.exception and root.exception.cut_off):
-        # Beside a traceback that names no error, a notice is what its reader will suspect.
+        # With no error to show, or a traceback that is cut off, the user will suspect a notice. So we explain it.
         lead = next((match for match in matches if match.role == "harmless"), None)
     if event is None:
         failure: str = ranking.verdict
@@ -56,38 +58,47 @@ def diagnosis_of(
         chain=failures.chain_of(event, root) if event and root else (),
         beside=tuple(failures.of(*one) for one in roots.beside(event, ranking, events)) if event else (),
         earlier_run=failures.of(earlier) if earlier else None,
-        finished=any(file.progress.has_finished() for file in files),
+        processes=tuple(_processes(history, event)),
+        finished=history.timelines.has_finished(),
+        failed_requests=sum(requests.values()),
         independent=len(ranking.independent),
         time=event.at.moment.isoformat() if event and event.at.moment else None,
     )
 
 
-def _root(event: Event, events: Sequence[Event], files: Sequence[Findings], failures: Failures) -> Failure:
-    last = next((file for file in reversed(files) if file.last_line and file.last_line.line), None)
+def _root(event: Event, history: History, failures: Failures) -> Failure:
+    events = history.events
+    last = next((file for file in reversed(history.files) if file.last_line and file.last_line.line), None)
     if event.at.line is None and not event.rule and last and last.last_line and not is_step(last.last_line.text):
         # Only the exit status shows a failure, as after `sys.exit("message")`.
         return failures.of(replace(event, file=last, at=last.last_line), f"the last line before {event.at.text}")
-    alike = (other for other in events if other.rule is event.rule and other.finding.template == event.finding.template)
-    root = replace(failures.of(event), count=sum(other.finding.count for other in alike))
+    root = failures.of(event)
     is_passed_on = event.fate in (None, "caught")
     if root.where is None and is_passed_on and (where := roots.place_after(event, events)):
         root = replace(root, where=shown_frame(where))
     if root.host is None:
         # A launcher's report, or the scheduler's, names the host that the job's own lines do not.
-        hosts = {other.at.host for other in events if other.at.host and other.at.rank in (None, root.rank)}
+        hosts = {other.at.host for other in events if other.at.host and other.rank in (None, root.rank)}
         root = replace(root, host=shown_name(hosts.pop())) if len(hosts) == 1 and event.at.line else root
     return root
 
 
-def _merged(events: Sequence[Event]) -> list[tuple[Event, int]]:
-    """The same finding in several files is one, at its first event, with their counts added up."""
-    merged: dict[object, tuple[Event, int]] = {}
-    for event in events:
-        key: object = event.rule.signature if event.rule else event.finding.template
-        key = event.at.text if event.at.line is None else key
-        first, count = merged.get(key, (event, 0))
-        merged[key] = first, count + event.finding.count
-    return list(merged.values())
+def _processes(history: History, root: Event | None) -> Iterator[Process]:
+    for row in rows_of(history, root):
+        first = next((member for member in row if root and member.error and member.error.at is root.at), row[0])
+        error, where = first.error, where_of(first.error.at) if first.error else None
+        yield Process(
+            ending=first.ending,
+            count=len(row),
+            ranks=tuple(member.rank for member in row if member.rank is not None),
+            hosts=tuple(dict.fromkeys(mask(member.host) for member in row if member.host)),
+            name=shown_name(first.program),
+            last_step=first.last_step,
+            where=where and shown_frame(where),
+            source=shown_name(error.file.source) if error else None,
+            line=error.at.line if error else None,
+            text=shown(error.at.text, error.at.start, error.at.end)[0] if error else "",
+        )
 
 
 def _match(candidate: RankedEntry, failures: Failures, root: Event | None, events: Sequence[Event]) -> Match:
@@ -111,18 +122,18 @@ def _match(candidate: RankedEntry, failures: Failures, root: Event | None, event
         fix=entry.sections.get(FIX, ""),
         explained_by=candidate.explained_by,
         survived=candidate.survived,
-        evidence=tuple(_evidence(*item) for item in _merged(candidate.events)[:MAX_EVIDENCE]),
+        evidence=tuple(map(_evidence, candidate.events[:MAX_EVIDENCE])),
         reason=f"hit by {how}{signature.label}{' at the end of the log' * signature.at_end}; {candidate.reason}",
         owner=entry.owner,
         _subject=failures.subject(subject) if has_formulas(entry) else None,
     )
 
 
-def _evidence(event: Event, count: int) -> Evidence:
-    at = event.at
+def _evidence(event: Event) -> Evidence:
+    at, count = event.at, event.count
     text, start, end = shown(at.text, at.start, at.end)
     source, host, values = shown_name(event.file.source), shown_name(at.host), shown_values(at.values, at.text)
-    return Evidence(source, at.line, text, (start, end), count, values, at.rank, host, shown_context(at.context))
+    return Evidence(source, at.line, text, (start, end), count, values, event.rank, host, shown_context(at.context))
 
 
 def _errors(events: Sequence[Event], cause_order: int) -> tuple[Unexplained, ...]:
@@ -131,11 +142,11 @@ def _errors(events: Sequence[Event], cause_order: int) -> tuple[Unexplained, ...
             source=shown_name(event.file.source),
             line=event.at.line,
             text=shown(event.at.text, event.at.start, event.at.end)[0],
-            count=count,
-            rank=event.at.rank,
+            count=event.count,
+            rank=event.rank,
             host=shown_name(event.at.host),
             before_cause=event.order < cause_order and event.standing == "leads" and event.severity >= Severity.RAISED,
             context=shown_context(event.at.context),
         )
-        for event, count in _merged(events)[:MAX_UNEXPLAINED]
+        for event in events[:MAX_UNEXPLAINED]
     )

@@ -7,8 +7,9 @@ from tracekb._diagnosis.model import Verdict
 from tracekb._entries.model import Entry, Role
 from tracekb._lines.severity import Severity
 from tracekb._matching.hits import MESSAGE_LINES
-from tracekb._ranking.chains import parts_of
-from tracekb._ranking.events import STEPS_AFTER_ERROR, Event, preference
+from tracekb._processes.chains import parts_of
+from tracekb._processes.events import Event
+from tracekb._processes.nature import has_waited, is_death, is_interrupt, is_report
 from tracekb._ranking.unexplained import unexplained_errors
 
 
@@ -21,6 +22,8 @@ class RankedEntry:
     role: Role
     explained_by: str | None = None
     reason: str = ""
+    # The death that it is a consequence of.
+    after: Event | None = None
 
     @property
     def survived(self) -> bool:
@@ -29,9 +32,13 @@ class RankedEntry:
     @property
     def is_weak(self) -> bool:
         """Only a warning, or something that the job ran on after: any error that stopped it comes first."""
-        return all(
-            event.survived or event.is_warning or (self.entry.runs_on and event.steps >= STEPS_AFTER_ERROR)
-            for event in self.events
+        return all(one.survived or one.is_warning or (self.entry.runs_on and one.ran_on) for one in self.events)
+
+    @property
+    def is_general(self) -> bool:
+        """A general entry comes after a specific one, unless a process died of its error."""
+        return self.entry.fallback and not any(
+            is_death(one) or (is_interrupt(one) and not one.survived) for one in self.events
         )
 
     @property
@@ -57,22 +64,25 @@ def order_events(events: Sequence[Event], follows: Mapping[str, frozenset[str]])
     candidates = _candidates(events)
     live = [candidate for candidate in candidates if not candidate.survived and candidate.role != "harmless"]
     unexplained = unexplained_errors(events, has_match=bool(live))
+    deaths = list(filter(is_death, events))
+    for candidate in live:
+        candidate.after = next((death for death in deaths if _is_aftermath(candidate, death, follows)), None)
     causes = _in_causal_order([candidate for candidate in live if candidate.role == "cause"], follows)
     independent = _independent(events)
     if not independent:
-        _yield_fallbacks(causes, live, unexplained, follows)
+        _demote(causes, live, unexplained, follows)
     causes = [candidate for candidate in causes if candidate.role == "cause"]
     symptoms = _in_causal_order([candidate for candidate in live if candidate.role == "symptom"], follows)
     ranked = causes + symptoms
     for at, candidate in enumerate(ranked):
         above = (other.entry.id for other in ranked[:at] if candidate.entry.id in follows[other.entry.id])
         candidate.explained_by = next(above, None)
-        if candidate.explained_by and not candidate.reason.startswith("it is a fallback"):
+        if candidate.explained_by and candidate.role == candidate.entry.role:
             candidate.reason = f"it follows from {candidate.explained_by}"
     rest = [candidate for candidate in candidates if candidate not in ranked]
     rest.sort(key=lambda candidate: (candidate.role == "harmless", candidate.role != "cause", candidate.order))
     for candidate in rest:
-        candidate.reason = candidate.events[0].outlived if candidate.survived else "it is a harmless notice"
+        candidate.reason = (candidate.survived and candidate.events[0].outlived) or "it is a harmless notice"
     outlived = [event for event in events if event.survived and not event.rule and event.severity >= Severity.RAISED]
     verdict: Verdict = "harmless" if rest or outlived else "no_error"
     if ranked or unexplained:
@@ -95,7 +105,7 @@ def _independent(events: Sequence[Event]) -> list[Event]:
 def _candidates(events: Sequence[Event]) -> list[RankedEntry]:
     candidates: dict[str, RankedEntry] = {}
     specific = [event for event in events if event.rule and not event.rule.entry.fallback]
-    for event in sorted(events, key=_how_telling):
+    for event in sorted(events, key=_best_evidence_first):
         if (rule := event.rule) and not (rule.entry.fallback and _repeats(event, specific)):
             candidates.setdefault(rule.entry.id, RankedEntry(rule.entry, [], rule.entry.role)).events.append(event)
     return list(candidates.values())
@@ -110,13 +120,14 @@ def _repeats(generic: Event, specific: list[Event]) -> bool:
     )
 
 
-def _how_telling(event: Event) -> tuple[bool, bool, tuple[bool, bool], bool, int]:
-    return event.survived, event.is_warning, preference(event.at, event.standing), event.finding.score < 1, event.order
+def _best_evidence_first(event: Event) -> tuple[bool, bool, bool, tuple[bool, bool], bool, int]:
+    is_past = event.survived and event.role != "harmless"
+    return is_past, event.at.is_quoted, event.is_warning, event.preference, event.finding.score < 1, event.order
 
 
 def _in_causal_order(candidates: list[RankedEntry], follows: Mapping[str, frozenset[str]]) -> list[RankedEntry]:
-    """`explains` decides first; then what stopped the job over what it ran on after; then `fallback`; then time."""
-    waiting = sorted(candidates, key=lambda c: (c.is_weak, c.entry.fallback, c.order, c.entry.id))
+    """`explains` decides first, and then `_standing`."""
+    waiting = sorted(candidates, key=lambda candidate: (_standing(candidate), candidate.entry.id))
     ordered: list[RankedEntry] = []
     while waiting:
         best = waiting[0]
@@ -132,24 +143,45 @@ def _in_causal_order(candidates: list[RankedEntry], follows: Mapping[str, frozen
     return ordered
 
 
+def _standing(candidate: RankedEntry) -> tuple[bool, bool, bool, int]:
+    return candidate.is_weak, candidate.after is not None, candidate.is_general, candidate.order
+
+
 def _why_below(candidate: RankedEntry, above: RankedEntry) -> str:
-    if candidate.is_weak and not above.is_weak:
-        return f"it did not stop the job, and {above.entry.id} did"
-    if candidate.is_weak == above.is_weak and candidate.entry.fallback and not above.entry.fallback:
-        return f"{above.entry.id} is the more specific"
-    if (candidate.is_weak, candidate.entry.fallback) == (
-        above.is_weak,
-        above.entry.fallback,
-    ) and above.order < candidate.order:
-        return f"{above.entry.id} came earlier"
-    return f"{above.entry.id} explains an error that would come before it"
+    reasons = ("it did not stop the job, and {} did", "{} came earlier", "{} is the more specific", "{} came earlier")
+    ours, theirs = _standing(candidate), _standing(above)
+    if ours <= theirs:
+        return f"{above.entry.id} explains an error that would come before it"
+    return next(why for why, a, b in zip(reasons, ours, theirs, strict=True) if a != b).format(above.entry.id)
 
 
-def _yield_fallbacks(
+def _is_aftermath(candidate: RankedEntry, death: Event, follows: Mapping[str, frozenset[str]]) -> bool:
+    """Once a process has died, its launcher kills the others, or they wait for it until a timeout or a time limit.
+
+    [rank4]: FileNotFoundError: [Errno 2] No such file or directory: 'index.npy'
+    run.sh: line 9: 4100 Killed    deepspeed train.py
+    """
+    if death.rule and death.rule.entry.id in (candidate.entry.id, *follows[candidate.entry.id]):
+        return False
+
+    def comes_after(event: Event) -> bool:
+        if has_waited(event) and (event.file, event.at.writer) != (death.file, death.at.writer):
+            # Where each process has its own log and no clock, their order says nothing.
+            return True
+        is_weaker = candidate.entry.fallback and death.rule is not None and event.at.chain is not death.at.chain
+        return event.order > death.order and (is_report(event) or has_waited(event) or is_weaker)
+
+    live = [event for event in candidate.events if not event.survived]
+    return comes_after(min(live, key=lambda event: event.order))
+
+
+def _demote(
     causes: list[RankedEntry], live: list[RankedEntry], unexplained: list[Event], follows: Mapping[str, frozenset[str]]
 ) -> None:
     for at, candidate in enumerate(causes):
-        if not candidate.entry.fallback:
+        if candidate.after:
+            candidate.role, candidate.reason = "symptom", "a process had died before it"
+        if candidate.after or not candidate.entry.fallback:
             continue
         others = [other for other in causes[:at] if other.role == "cause"]
         others += [other for other in live if other.entry.role == "symptom" and _leads_to(other, candidate, follows)]

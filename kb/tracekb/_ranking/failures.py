@@ -9,39 +9,43 @@ from tracekb._entries.model import FIX, EntrySignature, has_formulas
 from tracekb._lines.severity import Severity, is_waiting
 from tracekb._logs.cleanup import without_noise
 from tracekb._matching.plain_bugs import best_explanation
-from tracekb._ranking.chains import in_order_raised, parts_of, where_of
-from tracekb._ranking.events import Event
-from tracekb._ranking.hangs import facts_about
+from tracekb._processes.chains import in_order_raised, parts_of, where_of
+from tracekb._processes.events import Event, Outlived
+from tracekb._processes.history import History
+from tracekb._processes.nature import has_waited
+from tracekb._ranking.hangs import absent_ranks, facts_about, named_ranks
 from tracekb._ranking.showing import shown, shown_context, shown_exception, shown_frame, shown_name, shown_values
-from tracekb._scanning.findings import Findings
 from tracekb._text.secrets import mask
-from tracekb._tracebacks.model import Traceback
+from tracekb._tracebacks.model import Traceback, shortened
 
+# Notes can read the start of this many of the job's other errors.
+_OTHERS, _OTHERS_WIDTH = 40, 400
 _WORKER = re.compile(r"Caught \w+ in (DataLoader worker|replica|pin memory thread)(?: process)?( \d+)?")
 
 
 class Failures:
-    def __init__(
-        self, plain_bugs: Sequence[EntrySignature], events: Sequence[Event], files: Sequence[Findings]
-    ) -> None:
-        self._plain_bugs, self._events, self._files = plain_bugs, events, files
+    def __init__(self, plain_bugs: Sequence[EntrySignature], history: History) -> None:
+        self._plain_bugs, self._history = plain_bugs, history
 
     def of(self, event: Event, remark: str = "") -> Failure:
         at = event.at
         text, start, end = shown(at.text, at.start, at.end)
-        where = where_of(at)
+        where, rank = where_of(at), self._history.rank_of(event)
+        exit_ = None if rank is None else self._history.exits.get(rank)
+        if has_waited(event) and (absent := absent_ranks(event, self._history)):
+            remark = remark or f"waiting for {named_ranks(absent)}"
         return Failure(
             source=shown_name(event.file.source),
             line=at.line,
             text=text,
-            rank=at.rank,
-            host=shown_name(at.host),
+            rank=rank,
+            host=shown_name(at.host or (exit_.host if exit_ else None)),
             entry=event.rule.entry.id if event.rule else None,
             exception=shown_exception(at.traceback) if at.traceback else None,
             where=where and shown_frame(where),
             explanation=None if event.rule else self._explanation(event),
             span=(start, end),
-            count=event.finding.count,
+            count=event.count,
             remark=mask(remark or _remark(event)),
             context=shown_context(at.context),
         )
@@ -60,15 +64,16 @@ class Failures:
         rows = [without_noise(row) for row in (*at.before, *at.after)]
         further = traceback.message.split("\n")[1:] if traceback else []
         own = [at.text, *([traceback.text] if traceback and traceback.text not in at.text else []), *further]
-        others = dict.fromkeys(other.at.text[:400] for other in self._events if not other.in_earlier_run)
+        events = [other for other in self._history.events if other.outlived != Outlived.EARLIER_ATTEMPT]
+        others = dict.fromkeys(shortened(other.at.text, _OTHERS_WIDTH) for other in events[-_OTHERS:])
         where = where_of(at)
-        facts = facts_about(event, self._events, self._files)
+        facts = facts_about(event, self._history)
         if traceback and traceback.frames:
             facts["innermost"] = traceback.frames[-1].place
         facts = {name: mask(value) if type(value) is str else value for name, value in facts.items()}
         return Subject(
             message=mask("\n".join([*own, *rows[len(at.before) :][:4]])),
-            elsewhere="\n".join(map(mask, [*rows, *list(others)[-40:]])),
+            elsewhere=mask("\n".join([*rows, *others])),
             values={**facts, **shown_values(dict(at.values if values is None else values), at.text)},
             exception=shown_exception(traceback) if traceback else None,
             where=where and shown_frame(where),

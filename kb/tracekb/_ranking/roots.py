@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from tracekb._diagnosis.failure import Frame
 from tracekb._lines.severity import Severity
-from tracekb._ranking.aftermath import ROWS_OF_ONE_FAILURE, is_follow_on
+from tracekb._processes.chains import where_of
+from tracekb._processes.events import Event, Outlived
+from tracekb._processes.nature import is_failed_request, is_follow_on
+from tracekb._processes.sequels import LONG_ROWS
 from tracekb._ranking.causes import Ranking
-from tracekb._ranking.chains import where_of
-from tracekb._ranking.events import Event
 from tracekb._text.templates import template_of
 
 MAX_BESIDE = 8
@@ -38,11 +39,12 @@ def root_of(ranking: Ranking) -> Event | None:
 
 def place_after(root: Event, events: Sequence[Event]) -> Frame | None:
     """Native code or a logger prints the error, and then Python raises one, with the user's frames."""
-    live = (event for event in events if event.file is root.file and not event.survived and event.role != "harmless")
-    later = (at for event in live for at in event.finding.occurrences if at.row > root.at.row and where_of(at))
+    live = (one for event in events if event.role != "harmless" for one in event.alike if not one.survived)
+    later = (one.at for one in live if one.file is root.file and one.at.row > root.at.row and where_of(one.at))
     own = (at for at in later if at.writer is None or root.at.writer in (None, at.writer))
     first = min(own, key=lambda at: at.row, default=None)
-    return where_of(first) if first and first.rows.start - root.last_row <= ROWS_OF_ONE_FAILURE else None
+    last_row = root.finding.occurrences[-1].row
+    return where_of(first) if first and first.rows.start - last_row <= LONG_ROWS else None
 
 
 def beside(root: Event, ranking: Ranking, events: Sequence[Event]) -> list[Beside]:
@@ -55,7 +57,7 @@ def beside(root: Event, ranking: Ranking, events: Sequence[Event]) -> list[Besid
 
 def ending_of(root: Event, events: Sequence[Event]) -> Event | None:
     """A later uncaught exception that nothing shows to follow from the root."""
-    for event in reversed(events[root.order + 1 :]):
+    for event in reversed([event for event in events if event.order > root.order]):
         traceback = event.at.traceback
         if event.survived or event.fate != "uncaught" or event.standing != "leads" or event.role == "symptom":
             continue
@@ -77,12 +79,26 @@ def is_in_doubt(root: Event, events: Sequence[Event]) -> bool:
     if ending and not is_follow_on(ending):
         return True
     chain = root.at.chain
+    if root.fate == "caught" and root.at.output.lines:
+        return True
     last = chain.tracebacks[-1] if chain else None
     return last is not None and last is not root.at.traceback and last.link == "during" and last.rule is None
 
 
 def earlier_run(events: Sequence[Event]) -> Event | None:
     """What ended the last failed run, in a log whose last run did not fail."""
-    failed = [e for e in events if e.in_earlier_run and e.is_failure and e.standing == "leads" and e.fate != "ignored"]
+    earlier = (one for event in events for one in event.alike if one.outlived == Outlived.EARLIER_ATTEMPT)
+    failed = [one for one in earlier if one.is_failure and one.standing == "leads" and one.fate != "ignored"]
     failed = [event for event in failed if event.role != "symptom"] or failed
-    return max(failed, key=lambda event: (event.fate == "uncaught", event.last_row), default=None)
+    return max(failed, key=lambda event: (event.fate == "uncaught", event.at.row), default=None)
+
+
+def failed_requests(events: Sequence[Event]) -> dict[str, int]:
+    """How many requests a server outlived, by entry or else by template. One request may hit an entry in two lines."""
+    counts: dict[str, int] = {}
+    for event in events:
+        is_error = event.is_failure and event.standing == "leads" and (event.rule or event.has_frames)
+        if is_error and event.outlived == Outlived.SERVED and is_failed_request(event):
+            key = event.rule.entry.id if event.rule else event.finding.template
+            counts[key] = max(event.count, counts.get(key, 0))
+    return counts

@@ -37,7 +37,9 @@ def shown_values(values: dict[str, str], line: str) -> dict[str, str]:
 
 
 def shown_context(context: Context) -> Context:
-    return tuple((number, mask(text.expandtabs(4))[:TEXT_WIDTH]) for number, text in context)
+    """They are masked together, since a name on one line gives away the value on the next."""
+    texts = mask("\n".join(text.expandtabs(4) for _, text in context)).split("\n")
+    return tuple((number, text[:TEXT_WIDTH]) for (number, _), text in zip(context, texts, strict=False))
 
 
 def shown_frame(frame: Frame) -> Frame:

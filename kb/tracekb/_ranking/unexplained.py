@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from tracekb._lines.severity import Severity
-from tracekb._ranking.aftermath import LOST_PEER
-from tracekb._ranking.events import Event
+from tracekb._processes.events import Event
+from tracekb._processes.nature import is_about_peer
 from tracekb._scanning.looks import WORDS_BEFORE_FAILURE, WORDS_NEAR_END
 
 # A logged error this near before a traceback is the message that the traceback was logged with.
@@ -25,7 +25,7 @@ def unexplained_errors(events: Sequence[Event], has_match: bool) -> list[Event]:
     if has_match or grave:
         mild = [event for event in words if event.order < failures[0].order and leads_to_failure(event)]
     else:
-        mild = [e for e in words if e.file.end - e.last_row <= WORDS_NEAR_END or leads_to_failure(e)]
+        mild = [e for e in words if e.file.end - e.finding.occurrences[-1].row <= WORDS_NEAR_END or leads_to_failure(e)]
         mild += [event for event in errors if event.severity == Severity.STATUS]
     errors = grave + mild
     if symptom := next((event for event in failures if event.role == "symptom"), None):
@@ -56,7 +56,7 @@ def _remoteness(event: Event) -> int:
     """Among errors equally grave, how far one is from the failure itself."""
     if event.standing != "leads":
         return 3
-    if LOST_PEER.search(event.at.text):
+    if is_about_peer(event):
         return 2
     is_a_librarys = event.at.traceback is not None and event.at.traceback.frames and not event.at.traceback.where
     return 1 if is_a_librarys and event.fate in ("caught", "background") else 0

@@ -6,12 +6,12 @@ from copy import copy
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from tracekb._entries.model import Entry, EntrySignature, signatures_of
-from tracekb._lines import exit_status, severity
-from tracekb._lines.kinds import ERROR_WORD, FRAME_WORD, STATUS_WORD
+from tracekb._lines import exit_status
+from tracekb._lines.kinds import FRAME_WORD, STATUS_WORD
 from tracekb._text.fold import letters_of
 from tracekb._tracebacks import finder
 
-_KINDS = ((ERROR_WORD, severity.ANCHORS), (STATUS_WORD, exit_status.ANCHORS), (FRAME_WORD, finder.ANCHORS))
+_KINDS = ((STATUS_WORD, exit_status.ANCHORS), (FRAME_WORD, finder.ANCHORS))
 
 
 class Anchors:
@@ -56,6 +56,10 @@ class Anchors:
     def find(self, folded: bytes) -> list[tuple[int, int, int]]:
         """Each anchor in the text, with its start and its end."""
         return self._automaton.find_matches_as_indexes(folded, overlapping=True)
+
+    def spelled(self, *texts: str) -> list[EntrySignature]:
+        """The rules whose whole text is one of these, for what is known as a fact and stands in no line."""
+        return [rule for rule in self.rules if rule.signature.text in texts and self.is_wanted(rule)]
 
     def only(self, wanted: Callable[[EntrySignature], bool]) -> "Anchors":
         """The same automaton, blind to every other rule."""

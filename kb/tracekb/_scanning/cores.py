@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 
-from tracekb._lines.origin import rank_named
 from tracekb._logs.segments import Segment, segments_of
 from tracekb._reading.job import Log
 from tracekb._scanning.anchors import Anchors
@@ -38,9 +37,6 @@ def scan(anchors: Anchors, logs: Iterable[Log], options: Options, parallel: bool
         for findings in excerpts:
             findings.log, findings.source = number, name
         files += excerpts
-    for findings in files:
-        if findings.source and (rank := rank_named(findings.source.rpartition("/")[2])) is not None:
-            _give_rank(findings, rank)
     return files
 
 
@@ -61,16 +57,6 @@ def tie_to_parent() -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     threading.Thread(target=follow, daemon=True).start()
-
-
-def _give_rank(findings: Findings, rank: int) -> None:
-    for finding in findings.all():
-        for occurrence in finding.occurrences:
-            occurrence.rank = rank if occurrence.rank is None else occurrence.rank
-        finding.ranks = finding.ranks or {rank}
-    for dump in findings.dumps:
-        dump.rank = rank if dump.rank is None else dump.rank
-    findings.collectives.ranks.add(rank)
 
 
 def _results(anchors: Anchors, tasks: Iterator[_Task], options: Options, parallel: bool) -> Iterator[_Result]:

@@ -1,19 +1,20 @@
 """What a scan keeps of a log: each distinct finding once, with a count. It is plain data, and bounded."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 from tracekb._diagnosis.failure import Context
-from tracekb._lines.collectives import Collectives
-from tracekb._lines.progress import Progress
+from tracekb._lines.activity import Activity, Output
+from tracekb._lines.roster import Roster
 from tracekb._lines.severity import Severity
 from tracekb._lines.timestamps import Moment
 from tracekb._logs.writers import Writer
 from tracekb._tracebacks.model import Chain, Traceback
 
-# As segments are joined, a finding keeps its first occurrence, its earliest by the clock, and this many of its last.
-KEPT_OCCURRENCES = 64
+# A finding keeps each process's first occurrence, and this many of its last.
+KEPT_OCCURRENCES = 8
 # Of different unexplained errors of one severity, the first and the last this many are kept.
-KEPT_ERRORS = 20
+KEPT_ERRORS = 250
 KEPT_DUMPS = 4096
 
 
@@ -22,7 +23,8 @@ class Occurrence:
     """One place where a finding shows. Rows count from the log's start.
 
     `rows` are those of its whole traceback, if it has one. `moment` is the line's own if `timed`, else that of the
-    last timed line. `before` and `after` are its writer's rows around `rows`, as they came.
+    last timed line. `before` and `after` are its writer's rows around `rows`, as they came, for notes to read.
+    One that `is_copy` has its own place, writer, time and output, and all else from the row that it is a copy of.
     """
 
     row: int
@@ -42,7 +44,9 @@ class Occurrence:
     traceback: Traceback | None = None
     before: tuple[bytes, ...] = ()
     after: tuple[bytes, ...] = ()
+    output: Output = field(default_factory=Output)
     context: Context = ()
+    is_copy: bool = False
     # It stands in a report's title or prose, and not in the log that the report quotes.
     is_quoted: bool = False
 
@@ -57,20 +61,20 @@ class Finding:
     score: float
     occurrences: list[Occurrence]
     count: int = 1
-    ranks: set[int] = field(default_factory=set)
 
     def absorb(self, later: "Finding") -> None:
         self.occurrences += later.occurrences
         self.count += later.count
-        self.ranks |= later.ranks
         self.score = max(self.score, later.score)
         self.severity = max(self.severity, later.severity)
 
     def trim(self) -> None:
-        if middle := self.occurrences[1:-KEPT_OCCURRENCES]:
-            self.occurrences[1:-KEPT_OCCURRENCES] = [
-                min(middle, key=lambda at: at.moment.seconds() if at.moment else 0)
-            ]
+        own: dict[object, list[Occurrence]] = defaultdict(list)
+        for at in self.occurrences:
+            own[at.writer, at.rank].append(at)
+        for kept in own.values():
+            del kept[1:-KEPT_OCCURRENCES]
+        self.occurrences = sorted((at for kept in own.values() for at in kept), key=lambda at: at.row)
 
 
 @dataclass(slots=True, eq=False)
@@ -78,27 +82,22 @@ class Findings:
     """The findings of one log, or of one excerpt in a report. `log` numbers the job's logs.
 
     `end` is the row after its last, and `last_line` the last with any words. `passed_over` counts the rows that may
-    hold an error and were left unread, for lack of budget.
+    hold an error and were left unread, because of the cap on work.
     """
 
     source: str | None = None
     log: int = 0
-    progress: Progress = field(default_factory=Progress)
+    activity: Activity = field(default_factory=Activity)
     end: int = 0
     last_line: Occurrence | None = None
     passed_over: int = 0
     dumps: list[Occurrence] = field(default_factory=list)
-    collectives: Collectives = field(default_factory=Collectives)
+    roster: Roster = field(default_factory=Roster)
     _known: dict[tuple[int, bool], Finding] = field(default_factory=dict)
     _errors: dict[Severity, dict[str, Finding]] = field(default_factory=dict)
 
     def all(self) -> list[Finding]:
         return [*self._known.values(), *(finding for group in self._errors.values() for finding in group.values())]
-
-    def ranks(self) -> set[int]:
-        """Every rank that the log is known to have."""
-        stepping = {int(name.split()[1]) for name in self.progress.rows if name and name.startswith("rank ")}
-        return self.collectives.ranks.union(stepping, *(finding.ranks for finding in self.all()))
 
     def add(self, finding: Finding) -> Finding:
         """Returns the finding that it is now a part of."""
@@ -108,7 +107,7 @@ class Findings:
             errors = self._errors.setdefault(finding.severity, {})
             kept = errors.setdefault(finding.template, finding)
             if len(errors) > 2 * KEPT_ERRORS:
-                del errors[list(errors)[KEPT_ERRORS]]
+                self.passed_over += errors.pop(list(errors)[KEPT_ERRORS]).count
         if kept is not finding:
             kept.absorb(finding)
         return kept
@@ -117,8 +116,8 @@ class Findings:
         """Take in the findings of the log's next segment."""
         for finding in sorted(later.all(), key=lambda finding: finding.occurrences[-1].row):
             self.add(finding).trim()
-        self.progress.extend(later.progress)
+        self.activity.extend(later.activity)
         self.end, self.last_line = later.end, later.last_line or self.last_line
         self.passed_over += later.passed_over
         self.dumps = (self.dumps + later.dumps)[-KEPT_DUMPS:]
-        self.collectives.extend(later.collectives)
+        self.roster.extend(later.roster)

@@ -1,40 +1,41 @@
-"""The close look: cleans, parses and matches the rows that were picked, within a budget."""
+"""The close look: cleans, parses and matches a row with its neighbours."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
 from itertools import chain, compress
+from typing import TypeVar
 
+from tracekb._lines.accounting import failures_in_table
 from tracekb._lines.kinds import ERROR_WORD, FRAME_WORD
 from tracekb._lines.progress import is_step
 from tracekb._lines.severity import Severity, is_waiting
+from tracekb._lines.timestamps import CLOCK
 from tracekb._logs.cleanup import without_noise
 from tracekb._logs.window import Window
-from tracekb._matching.hits import MESSAGE_LINES, Hit, Matcher
+from tracekb._matching.hits import MESSAGE_LINES, STATUS_SIZE, Hit, Matcher
 from tracekb._matching.overlaps import settle
 from tracekb._scanning.anchors import Anchors
-from tracekb._scanning.kinds import FEW_ROWS, Kind, first_picks, further_picks
 from tracekb._scanning.prefilter import Prefilter
 from tracekb._scanning.survey import Candidate
 from tracekb._tracebacks.dumps import THREAD_OUTLINE
 from tracekb._tracebacks.model import Chain
 
-# What each group of kinds may spend in one segment, in rows cleaned. It is a count and no time, so that the same
-# bytes always give the same answer. A real log seldom needs a tenth of it.
-BUDGET = 6000
-# Dumps repeat their rows, which makes them cheap. This reads a segment that holds nothing else.
-DUMPS_BUDGET = 40_000
+# The one cap on the work in a segment, in rows cleaned: stacks, other errors and dumps may each take this much. It is
+# a count and no time, so that the same bytes always give the same answer.
+MAX_WORK = 40_000
 # A line with no level counts as an error only this near the end of the log, or just before a failure.
 WORDS_NEAR_END = 30
 WORDS_BEFORE_FAILURE = 3
 WAITING_ROWS = 3
 
 _NOTHING = Candidate()
+_T = TypeVar("_T")
 
 
 class Looks:
     """`picked` holds the rows whose hits count. Their neighbours are matched too, since they may explain them."""
 
-    def __init__(self, anchors: Anchors, window: Window, candidates: Mapping[bytes, Candidate]) -> None:
+    def __init__(self, anchors: Anchors, window: Window, candidates: dict[bytes, Candidate]) -> None:
         self._anchors, self._window, self._candidates = anchors, window, candidates
         self._matcher = Matcher(window, anchors)
         self._hits: dict[int, list[Hit]] = {}
@@ -62,41 +63,45 @@ class Looks:
         if not any(is_step(without_noise(window.samples[outline])) for outline in since):
             self._hits[last[-1]].append(Hit(None, line, line, line.text, 0, 0, Severity.WORDS))
 
+    def at_stacks(self, last_frames: Sequence[int]) -> None:
+        """The exception that a stack leads to becomes a candidate, since it need hold no word of failure."""
+        for row in self._within_cap(last_frames):
+            self.at(row)
+        for found in self._chains:
+            for traceback in found.tracebacks:
+                outline = self._window.outlines[traceback.line.row]
+                if not traceback.cut_off:
+                    self._candidates.setdefault(outline, Candidate()).kinds |= ERROR_WORD
+
+    def at_groups(self, groups: Sequence[list[int]], last_sign: int) -> None:
+        """Copies differ in their digits, so the one that the answer would quote is read too."""
+        for rows in self._within_cap(groups):
+            if self.at(rows[0]) and len(rows) > 1:
+                since = rows[bisect_right(rows, last_sign) :] or rows[-1:]
+                clocks = ((clock[0], row) for row in since if (clock := CLOCK.search(self._window.raw[row])))
+                self.at(since[0])
+                self.at(min(clocks, default=(b"", since[0]))[1])
+
     def dumps(self) -> Iterator[Hit]:
         """Every stack dump of a running process, since the one that differs may be any of them."""
         window, seen = self._window, set()
-        if not self._matcher.tracebacks.has_dumps:
-            return
-        limit = window.work + DUMPS_BUDGET
-        headings = set(filter(THREAD_OUTLINE.search, window.samples))
-        for row in compress(
-            range(window.start, window.end), map(headings.__contains__, window.outlines[window.start :])
-        ):
-            if window.work > limit:
-                self.passed_over += 1
-                continue
+        headings = set(filter(THREAD_OUTLINE.search, window.samples)) if self._matcher.tracebacks.has_dumps else set()
+        rows = compress(range(window.start, window.end), map(headings.__contains__, window.outlines[window.start :]))
+        for row in self._within_cap(list(rows), in_order=True) if headings else ():
             reading = self._matcher.tracebacks.reading(window.lines_at(row)[-1])
             if reading and reading.traceback and reading.chain.is_hang and reading.chain not in seen:
                 seen.add(reading.chain)
                 line = reading.traceback.line
                 yield Hit(None, line, line, line.text, 0, len(line.text), Severity.NONE, reading)
 
-    def at_kinds(self, kinds: Iterable[Kind], marks: Callable[[], Sequence[int]]) -> None:
-        groups: dict[str, list[list[int]]] = defaultdict(list)
-        for kind in kinds:
-            groups[kind.group].append(kind.rows)
-        for _, group in sorted(groups.items()):
-            limit = self._window.work + BUDGET
-            showing = []
-            for rows in _from_both_ends(sorted(group, key=lambda rows: rows[-1])):
-                if self._window.work > limit:
-                    self.passed_over += len(rows)
-                elif sum(map(self.at, first_picks(rows))) and len(rows) > FEW_ROWS:
-                    showing.append(rows)
-            for row in chain.from_iterable(further_picks(self._window, rows, marks()) for rows in showing):
-                if self._window.work > limit:
-                    break
-                self.at(row)
+    def _within_cap(self, items: Sequence[_T], in_order: bool = False) -> Iterator[_T]:
+        """From both ends inwards: the error that ended a job is among the last, and its cause among the first."""
+        limit = self._window.work + MAX_WORK
+        for count in range(len(items)):
+            if self._window.work > limit:
+                self.passed_over += len(items) - count
+                return
+            yield items[count if in_order else -1 - count // 2 if count % 2 else count // 2]
 
     def at(self, row: int, kinds: int = 0) -> bool:
         """Pick a row. Returns whether it shows anything."""
@@ -111,10 +116,17 @@ class Looks:
             self._around(row, hits)
         return bool(hits)
 
-    def settled(self) -> Iterator[Hit]:
-        for hit in settle([hit for hits in self._hits.values() for hit in hits]):
-            if not self.picked.isdisjoint(range(hit.line.row, hit.last.last_row + 1)):
-                yield hit
+    def settled(self) -> list[Hit]:
+        hits = settle([*self._accounted(), *chain.from_iterable(self._hits.values())])
+        return [hit for hit in hits if not self.picked.isdisjoint(range(hit.line.row, hit.last.last_row + 1))]
+
+    def _accounted(self) -> Iterator[Hit]:
+        """A row of sacct's table belongs to the entry that knows its state as scontrol prints it."""
+        for line, start, end, state in failures_in_table(self._window):
+            self.picked.add(line.row)
+            rule = next(iter(self._anchors.spelled(f"JobState={state}")), None)
+            level = Severity.FATAL if rule else Severity.STATUS
+            yield Hit(rule, line, line, line.text, start, end, level, size=STATUS_SIZE)
 
     def _around(self, row: int, hits: Sequence[Hit]) -> None:
         before, after = self._window.rows_around(row, 2 * MESSAGE_LINES)
@@ -168,9 +180,3 @@ class Looks:
         if rules or kinds & ~FRAME_WORD:
             self._hits[row] += self._matcher.hits_at(row, kinds, rules)
         return self._hits[row]
-
-
-def _from_both_ends(kinds: list[list[int]]) -> Iterator[list[int]]:
-    """The last, the first, the last but one and so on: the error that ended a job, and the one that began its end."""
-    for at in range(len(kinds)):
-        yield kinds[at // 2 if at % 2 else -1 - at // 2]

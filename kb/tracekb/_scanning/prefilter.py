@@ -27,12 +27,14 @@ _CONTRACTION = re.compile(rb"(?:do|does|did|is|are|was|were|has|have|wo)nt")
 
 
 class Needs(NamedTuple):
-    """A signature's pieces before and after its key, folded, each with whether it may be near; its numbers; and
-    whether its key may be near, with the words that even then must hold."""
+    """What must stand near a signature's key, which is its rarest piece, for the signature to have a chance."""
 
+    # The other pieces, folded, each with whether a near wording of it is allowed.
     before: tuple[tuple[bytes, bool], ...]
     after: tuple[tuple[bytes, bool], ...]
+    # The numbers in its text, such as the 15 of `OMP: Error #15`.
     numbers: tuple[bytes, ...]
+    # Whether a near wording of the key is allowed, and the words that it may not change.
     near: bool
     fixed: tuple[bytes, ...]
     # Its first letters outside ASCII, of which the coarse fold keeps almost nothing.

@@ -1,92 +1,172 @@
 """Turns hits, which point into a window, into findings, which outlast it."""
 
 import re
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import PureWindowsPath
 
 from tracekb._diagnosis.failure import Context
-from tracekb._lines.origin import host_of, rank_of
+from tracekb._lines.activity import Activity, OutputReader
+from tracekb._lines.origin import host_of, rank_named, rank_of
 from tracekb._lines.severity import Severity
 from tracekb._lines.timestamps import moment_at
 from tracekb._logs.window import Window
 from tracekb._matching.conditions import AFTER_THE_END
 from tracekb._matching.hits import Hit
-from tracekb._scanning.findings import Finding, Occurrence
+from tracekb._scanning.findings import Finding, Findings, Occurrence
 from tracekb._text.templates import template_of
+from tracekb._tracebacks.model import shortened
 
 ROWS_BEFORE = 6
 ROWS_AFTER = 16
 _ROW_WIDTH = 600
-_CONTEXT_WIDTH = 2000
 _SCRIPT = re.compile(r"(?!\d+\.py).*\.\w+")
 
 
-def finding_of(window: Window, hit: Hit, context: int) -> Finding:
-    at = occurrence_of(window, hit, context)
-    if hit.reading and hit.traceback:
-        for traceback in hit.reading.chain.tracebacks:
-            traceback.number = traceback.number or window.number(traceback.line.row)
-        if hit.rule and (hit.traceback.rule is None or hit.rule.entry.role == "cause"):
-            hit.traceback.rule = hit.rule.number
-    ranks = set() if at.rank is None else {at.rank}
-    if hit.rule:
-        return Finding(hit.rule.number, "", hit.severity, hit.score, [at], ranks=ranks)
-    template = template_of(hit.text)
-    # Two bare asserts differ only in where they stand. A line's number changes with every edit, so it is left out.
-    if where := hit.traceback and hit.traceback.where:
-        name = PureWindowsPath(where.file).name
-        # A notebook's cell gets a new name each time that it runs.
-        template += f"\n{name if _SCRIPT.fullmatch(name) else ''} {where.function} {where.code}"
-    return Finding(None, template, hit.severity, hit.score, [at], ranks=ranks)
+class Recorder:
+    def __init__(self, window: Window, context: int) -> None:
+        self._window, self._context, self._output = window, context, OutputReader(window)
+
+    def findings(
+        self, hits: Iterable[Hit], picked: set[int], rows: range, groups: Sequence[list[int]], activity: Activity
+    ) -> Findings:
+        """What an excerpt shows: the hits in its rows, and their copies among the rows that were not `picked`."""
+        window = self._window
+        findings = Findings(activity=activity, end=window.position(rows.stop))
+        findings.last_line = self._last_line(rows) if window.ends else None
+        copies = {group[0]: group for group in groups if len(group) > 1}
+        for hit in (hit for hit in hits if hit.line.row in rows):
+            finding = self._finding(hit)
+            for first in [row for row in range(hit.line.row, hit.last.last_row + 1) if row in copies][:1]:
+                unread = [row + hit.row - first for row in copies[first] if row not in picked]
+                finding.count += len(unread)
+                finding.occurrences += self._copies(hit, finding.occurrences[0], unread, activity.last_row)
+            findings.add(finding)
+        for finding in findings.all():
+            finding.occurrences.sort(key=lambda at: at.row)
+        return findings
+
+    def occurrence(self, hit: Hit) -> Occurrence:
+        window, chain = self._window, hit.reading.chain if hit.reading and hit.traceback else None
+        first, last = (chain.first, chain.last) if chain else (hit.line, hit.last)
+        first_row, last_row = min(first.row, hit.line.row), max(last.last_row, hit.last.last_row)
+        before, after = window.rows_around(first_row, ROWS_BEFORE)[0], window.rows_around(last_row, ROWS_AFTER)[1]
+        end = window.end_after(last_row) or len(window.raw)
+        moment, timed = moment_at(window, hit.line.row, _timed_from(hit, first_row))
+        rank = rank_of(hit.line)
+        if rank is None and chain and chain.first.index:
+            # `[10:00:05 TP2] Scheduler hit an exception: Traceback (most recent call last):`
+            rank = rank_of(window.lines_at(chain.first.row)[0])
+        return Occurrence(
+            row=window.position(hit.row),
+            index=hit.line.index,
+            line=window.number(hit.row),
+            text=hit.text,
+            start=hit.start,
+            end=hit.end,
+            rows=range(window.position(first_row), window.position(last_row) + 1),
+            values=hit.values,
+            rank=rank,
+            writer=hit.line.writer,
+            host=host_of(hit.line),
+            moment=moment,
+            timed=timed,
+            chain=chain,
+            traceback=hit.traceback,
+            before=tuple(_whole_words(window.raw[row]) for row in before),
+            after=tuple(_whole_words(window.raw[row]) for row in after if row < end),
+            output=self._output.after(last_row, hit.line.writer),
+            context=self._lines_around(hit),
+            is_quoted=not timed and not chain and self._is_prose(hit),
+        )
+
+    def _finding(self, hit: Hit) -> Finding:
+        at = self.occurrence(hit)
+        if hit.reading and hit.traceback:
+            for traceback in hit.reading.chain.tracebacks:
+                traceback.number = traceback.number or self._window.number(traceback.line.row)
+            if hit.rule and (hit.traceback.rule is None or hit.rule.entry.role == "cause"):
+                hit.traceback.rule = hit.rule.number
+        if hit.rule:
+            return Finding(hit.rule.number, "", hit.severity, hit.score, [at])
+        template = template_of(hit.text)
+        # Two bare asserts differ only in where they stand. A line's number changes with every edit, so it is left out.
+        if where := hit.traceback and hit.traceback.where:
+            name = PureWindowsPath(where.file).name
+            # A notebook's cell gets a new name each time that it runs.
+            template += f"\n{name if _SCRIPT.fullmatch(name) else ''} {where.function} {where.code}"
+        return Finding(None, template, hit.severity, hit.score, [at])
+
+    def _copies(self, hit: Hit, original: Occurrence, rows: list[int], last_sign: int) -> Iterator[Occurrence]:
+        """Of each process's copies, the first, the first since the job's last sign of life, and the last."""
+        if not rows:
+            return
+        window = self._window
+        own = defaultdict(list)
+        for row in (row for row in rows if 0 <= row < len(window.raw)):
+            writer = window.writer(row)
+            rank = writer.rank if writer else None
+            if rank is None and original.rank is not None:
+                rank = rank_named(window.clean(row)[0].text)
+            own[writer, rank].append(row)
+        own_rows = hit.line.row - _timed_from(hit, original.rows.start - window.position(0))
+        rows_after = self._rows_after(hit, original)
+        for (writer, rank), alike in own.items():
+            since = alike[bisect_right(alike, last_sign - window.position(0)) :][:1]
+            for row in {alike[0], *since, alike[-1]}:
+                shift, (moment, timed) = row - hit.row, moment_at(window, row, row - own_rows)
+                rest = islice(window.rows_from(row, 1, writer), rows_after)
+                last = max(rest, default=row)
+                yield replace(
+                    original,
+                    row=window.position(row),
+                    line=window.number(row),
+                    rows=range(original.rows.start + shift, window.position(last) + 1),
+                    rank=rank,
+                    writer=writer,
+                    host=writer.host if writer else None,
+                    moment=moment,
+                    timed=timed,
+                    output=self._output.after(last, writer),
+                    is_copy=True,
+                )
+
+    def _rows_after(self, hit: Hit, at: Occurrence) -> int:
+        """How many of its writer's rows a hit's traceback or message goes on for."""
+        window, rows = self._window, self._window.rows_from(hit.row, 1, hit.line.writer)
+        return next((count for count, row in enumerate(rows) if window.position(row) >= at.rows.stop), 0)
+
+    def _last_line(self, rows: range) -> Occurrence | None:
+        """What the job said last, without a prompt or a fence after it."""
+        for row in islice(reversed(rows), ROWS_AFTER):
+            for line in reversed(self._window.lines_at(row)):
+                if not AFTER_THE_END.fullmatch(line.text):
+                    return self.occurrence(Hit(None, line, line, line.text, 0, 0, Severity.NONE))
+        return None
+
+    def _is_prose(self, hit: Hit) -> bool:
+        """Whether the hit is a report's title, or a paragraph by itself."""
+        window = self._window
+        first, after = hit.line.row, hit.last.last_row + 1
+        around = window.raw[max(0, first - 1) : first] + window.raw[after : after + 1]
+        return (len(window.ends) > 1 or hit.row == 0) and not any(map(bytes.strip, around))
+
+    def _lines_around(self, hit: Hit) -> Context:
+        window, lines = self._window, []
+        for line, step in ((hit.line, -1), (hit.last, 1)) if self._context else ():
+            near = islice(window.lines_from(line, step, 2 * self._context), self._context)
+            lines += [(window.number(other.row), shortened(other.text)) for other in near][::step]
+        return tuple(lines)
 
 
-def occurrence_of(window: Window, hit: Hit, context: int) -> Occurrence:
-    chain = hit.reading.chain if hit.reading and hit.traceback else None
-    first, last = (chain.first, chain.last) if chain else (hit.line, hit.last)
-    first_row, last_row = min(first.row, hit.line.row), max(last.last_row, hit.last.last_row)
-    before, after = window.rows_around(first_row, ROWS_BEFORE)[0], window.rows_around(last_row, ROWS_AFTER)[1]
-    end = window.end_after(last_row) or len(window.raw)
-    moment, timed = moment_at(window, hit.line.row)
-    return Occurrence(
-        row=window.position(hit.row),
-        index=hit.line.index,
-        line=window.number(hit.row),
-        text=hit.text,
-        start=hit.start,
-        end=hit.end,
-        rows=range(window.position(first_row), window.position(last_row) + 1),
-        values=hit.values,
-        rank=rank_of(hit.line),
-        writer=hit.line.writer,
-        host=host_of(hit.line),
-        moment=moment,
-        timed=timed,
-        chain=chain,
-        traceback=hit.traceback,
-        before=tuple(window.raw[row][:_ROW_WIDTH] for row in before),
-        after=tuple(window.raw[row][:_ROW_WIDTH] for row in after if row < end),
-        context=_lines_around(window, hit, context),
-        is_quoted=(len(window.ends) > 1 or hit.row == 0) and not timed and not chain and _is_paragraph(window, hit),
-    )
+def _timed_from(hit: Hit, first_row: int) -> int:
+    """The first row whose time would be the hit's own. A traceback that was logged has the time of its record."""
+    return first_row - 1 if hit.reading and hit.reading.chain.fate in ("caught", "ignored") else hit.line.row
 
 
-def last_line_of(window: Window, rows: range, context: int) -> Occurrence | None:
-    """What the job said last, without a prompt or a fence after it."""
-    for row in islice(reversed(rows), ROWS_AFTER):
-        for line in reversed(window.lines_at(row)):
-            if not AFTER_THE_END.fullmatch(line.text):
-                return occurrence_of(window, Hit(None, line, line, line.text, 0, 0, Severity.NONE), context)
-    return None
-
-
-def _is_paragraph(window: Window, hit: Hit) -> bool:
-    around = window.raw[max(0, hit.line.row - 1) : hit.line.row] + window.raw[hit.last.last_row + 1 :][:1]
-    return not any(map(bytes.strip, around))
-
-
-def _lines_around(window: Window, hit: Hit, count: int) -> Context:
-    lines = []
-    for line, step in ((hit.line, -1), (hit.last, 1)) if count else ():
-        near = islice(window.lines_from(line, step, 2 * count), count)
-        lines += [(window.number(other.row), other.text[:_CONTEXT_WIDTH]) for other in near][::step]
-    return tuple(lines)
+def _whole_words(row: bytes) -> bytes:
+    """A long row's start. It ends at a space, since half of a URL or a token would no longer be masked."""
+    return row if len(row) <= _ROW_WIDTH else row[:_ROW_WIDTH].rpartition(b" ")[0]

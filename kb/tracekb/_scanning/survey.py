@@ -4,7 +4,7 @@ from bisect import bisect_right
 from dataclasses import dataclass, field
 from itertools import accumulate
 
-from tracekb._lines.kinds import ERROR_WORD
+from tracekb._lines.kinds import ERROR_WORD, FRAME_WORD
 from tracekb._lines.severity import MAY_BE_GRAVE, is_plain_notice
 from tracekb._logs.window import Window
 from tracekb._scanning.anchors import Anchors
@@ -12,7 +12,8 @@ from tracekb._scanning.prefilter import ROWS, fit_of, without_prefixes
 
 # An anchor may run over this many rows: blank ones and a narrow wrap.
 ANCHOR_ROWS = 4
-# A wrapped message is surveyed beside the rows that it first stood with. These last rows are surveyed as they stand.
+# The outlines are joined in the order in which they first stand, so a message that wraps over two rows is missed if
+# one of them has stood elsewhere before. To keep the log's ending safe from that, these last rows are joined as well.
 LAST_ROWS = 300
 
 
@@ -22,6 +23,10 @@ class Candidate:
 
     kinds: int = 0
     rules: dict[int, bool] = field(default_factory=dict)
+
+    @property
+    def is_only_a_frame(self) -> bool:
+        return self.kinds == FRAME_WORD and not self.rules
 
 
 def survey(anchors: Anchors, window: Window, every_row: bool = False) -> dict[bytes, Candidate]:
@@ -54,12 +59,8 @@ def survey(anchors: Anchors, window: Window, every_row: bool = False) -> dict[by
             if fit is not None and anchors.is_wanted(anchors.rules[number]):
                 rules = found.setdefault(outlines[at], Candidate()).rules
                 rules[number] = fit or rules.get(number, False)
-    for outline, candidate in found.items():
-        if candidate.kinds & ERROR_WORD and not _may_be_error(window.samples[outline]):
-            candidate.kinds &= ~ERROR_WORD
-    return {outline: candidate for outline, candidate in found.items() if candidate.kinds or candidate.rules}
-
-
-def _may_be_error(row: bytes) -> bool:
-    """A line that only speaks of failing is looked at for where it stands, and not for its words."""
-    return MAY_BE_GRAVE.search(row) is not None and not is_plain_notice(row)
+    for outline, row in window.samples.items():
+        # A line that only speaks of failing is looked at for where it stands, and not for its words.
+        if MAY_BE_GRAVE.search(row) and not is_plain_notice(row):
+            found.setdefault(outline, Candidate()).kinds |= ERROR_WORD
+    return found

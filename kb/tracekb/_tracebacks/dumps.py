@@ -10,7 +10,7 @@ from tracekb._tracebacks.model import Chain, Claims, Traceback, bounded, claim_a
 from tracekb._tracebacks.owners import package_of, package_of_shortened
 
 # Between a heading and its first thread stand a version, a parent, or the interpreter's state.
-MAX_GAP = 3
+MAX_HEADING_LINES = 3
 
 _HEADING = re.compile(
     r"""
@@ -42,7 +42,7 @@ def read_dump(forms: Forms, line: Line) -> tuple[Chain, Claims] | None:
         is_thread = _THREAD.match(other.text)
         first = other if is_thread else first
         gap = 0 if is_thread or _frame(other) else gap + 1
-        if gap > MAX_GAP:
+        if gap > MAX_HEADING_LINES:
             break
     if first is None:
         return None
@@ -58,7 +58,7 @@ def read_dump(forms: Forms, line: Line) -> tuple[Chain, Claims] | None:
         elif threads and other.text.startswith("  "):
             # Locals, or a frame in C.
             claim_as_stack(claims, other)
-        elif other is not first and ((gap := gap + 1) > MAX_GAP or threads or _HEADING.search(other.text)):
+        elif other is not first and ((gap := gap + 1) > MAX_HEADING_LINES or threads or _HEADING.search(other.text)):
             break
     if not claims:
         return None

@@ -10,7 +10,7 @@ from tracekb._tracebacks.fates import fate_of
 from tracekb._tracebacks.forms import raised_in
 from tracekb._tracebacks.lines import Forms
 from tracekb._tracebacks.model import Chain, Claims, Reading
-from tracekb._tracebacks.python import MAX_GAP, PythonReader, start_of
+from tracekb._tracebacks.python import MAX_STRAYS, PythonReader, start_of
 
 # The survey looks for these, folded. A traceback need not hold a word of failure: it may end in `queue.Empty`.
 ANCHORS = (".py, line", "most recent call")
@@ -56,7 +56,7 @@ class Tracebacks:
                 self._keep(*found)
                 return
         window = self._forms.window
-        rows = (*window.rows_around(line.row, 3 * MAX_GAP)[0], line.row)
+        rows = (*window.rows_around(line.row, 3 * MAX_STRAYS)[0], line.row)
         is_near_stack = _STACK_HINT.search(b"\n".join(map(window.outlines.__getitem__, rows)))
         while is_near_stack and line not in self._readings:
             start = start_of(self._forms, line, self.is_read)

@@ -7,7 +7,7 @@ from tracekb._diagnosis.failure import Frame
 from tracekb._logs.window import Line
 from tracekb._tracebacks.forms import raised_in
 from tracekb._tracebacks.lines import MAX_ROWS, Forms
-from tracekb._tracebacks.model import MAX_MESSAGE, Chain, Claims, Traceback, bounded, claim_as_stack
+from tracekb._tracebacks.model import Chain, Claims, Traceback, bounded, claim_as_stack, shortened
 from tracekb._tracebacks.owners import STDLIB
 
 # The further lines of a message stand between an exception and its first frame.
@@ -45,7 +45,7 @@ def read_stack(forms: Forms, line: Line) -> tuple[Chain, Claims] | None:
             if found := _FRAME.match(other.text):
                 tracebacks[-1].frames.append(_frame(found))
         elif (other is first or _CAUSED_BY.match(other.text)) and (raised := raised_in(other.text)):
-            tracebacks.append(Traceback(other, other.text.strip(), raised.type, raised.message[:MAX_MESSAGE]))
+            tracebacks.append(Traceback(other, other.text.strip(), raised.type, shortened(raised.message)))
             tracebacks[-1].link = None if other is first else "inside"
             claims[other] = tracebacks[-1], 0
         elif tracebacks[-1].frames or len(waiting) == MAX_MESSAGE_LINES or raised_in(other.text):

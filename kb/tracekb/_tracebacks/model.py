@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from tracekb._diagnosis.failure import Frame
 from tracekb._logs.window import Line
+from tracekb._text.secrets import mask
 
 # How an exception relates to the one printed before it.
 Link = Literal[
@@ -88,6 +89,11 @@ Claims = dict[Line, tuple[Traceback | None, int]]
 def claim_as_stack(claims: Claims, *lines: Line) -> None:
     for line in lines:
         claims[line] = None, len(line.text)
+
+
+def shortened(text: str, size: int = MAX_MESSAGE) -> str:
+    """It is masked before it is cut, since half of a secret would no longer be recognised."""
+    return text if len(text) <= size else mask(text)[:size]
 
 
 def bounded(frames: list[Frame]) -> list[Frame]:

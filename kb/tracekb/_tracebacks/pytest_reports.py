@@ -7,7 +7,7 @@ from tracekb._diagnosis.failure import Frame
 from tracekb._logs.window import Line
 from tracekb._tracebacks.forms import raised_in
 from tracekb._tracebacks.lines import Forms
-from tracekb._tracebacks.model import MAX_MESSAGE, Chain, Claims, Link, Traceback, bounded, claim_as_stack
+from tracekb._tracebacks.model import Chain, Claims, Link, Traceback, bounded, claim_as_stack, shortened
 from tracekb._tracebacks.owners import package_of
 
 # pytest quotes each function from its `def` to the failing line.
@@ -44,7 +44,7 @@ def read_report(forms: Forms, line: Line) -> tuple[Chain, Claims] | None:
                 current = _exception(other, text, frames, link)
                 tracebacks.append(current)
             elif current and text:
-                current.message = f"{current.message}\n{text}"[:MAX_MESSAGE]
+                current.message = shortened(f"{current.message}\n{text}")
             claims[other] = current, 0 if current else len(other.text)
             continue
         claim_as_stack(claims, other)
@@ -71,4 +71,4 @@ def read_report(forms: Forms, line: Line) -> tuple[Chain, Claims] | None:
 def _exception(line: Line, text: str, frames: list[Frame], link: Link | None) -> Traceback:
     raised = None if text.startswith("assert ") else raised_in(text, True)
     type_, message = (raised.type, raised.message) if raised else ("AssertionError", text)
-    return Traceback(line, " ".join(line.text.split(None, 1)), type_, message[:MAX_MESSAGE], frames, link=link)
+    return Traceback(line, " ".join(line.text.split(None, 1)), type_, shortened(message), frames, link=link)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, takewhile
 
 from tracekb._diagnosis.failure import Frame
 from tracekb._lines.progress import is_bookkeeping
@@ -12,10 +12,10 @@ from tracekb._logs.window import Line
 from tracekb._text.patterns import NamedPattern, any_of
 from tracekb._tracebacks.forms import indent_of, raised_in
 from tracekb._tracebacks.lines import Forms, Lines
-from tracekb._tracebacks.model import MAX_MESSAGE, Chain, Claims, Link, Traceback, bounded, claim_as_stack
+from tracekb._tracebacks.model import Chain, Claims, Link, Traceback, bounded, claim_as_stack, shortened
 
 # Other output may stand between two lines of a stack, as standard output is flushed. So may a long statement.
-MAX_GAP = 14
+MAX_STRAYS = 14
 # An exception's message may stand between two tracebacks of a chain. PyTorch's hold C++ stacks of 60 lines.
 MAX_MESSAGE_LINES = 80
 KEPT_MESSAGE_LINES = 12
@@ -40,6 +40,8 @@ INTRODUCTIONS = (
     NamedPattern("any message", r"(?:Error|Exception):", "RuntimeError:"),
 )
 _INTRODUCES = re.compile(rf"(?:{any_of(INTRODUCTIONS).pattern})\s*\Z")
+# TensorFlow shows where the failing node of a graph was defined. That stack ends in `Node: 'a'`, which is no exception.
+_GRAPH_NODE = "Node"
 _INTRODUCTION_LINES = 3
 _CODE = re.compile(r"\s*(?:(?:raise|return|except|assert|import|from|if|for|with|yield|await) |[\w.\[\], ]+(?: = |\())")
 _NO_WORDS = re.compile(r"[\W_\d]*")
@@ -52,7 +54,7 @@ _COLUMN = 12
 
 def start_of(forms: Forms, line: Line, is_claimed: Callable[[Line], bool]) -> Line | None:
     """The first line of the earliest traceback that the line may belong with, if there is one."""
-    start, gap, reach, headers = None, 0, MAX_GAP, 0
+    start, gap, reach, headers = None, 0, MAX_STRAYS, 0
     before = forms.neighbours(line, -1)
     other: Line | None = line
     while other and not is_claimed(other) and gap <= reach and headers <= MAX_CHAIN:
@@ -60,18 +62,26 @@ def start_of(forms: Forms, line: Line, is_claimed: Callable[[Line], bool]) -> Li
         gap = gap + 1 if kind == "other" else 0
         if kind == "header":
             start, headers = other, headers + 1
-            if _link_before(forms, other) is None:
+            is_linked = _link_before(forms, other) is not None
+            if not is_linked and not _interrupts_stack(forms, other):
                 break
-            reach = MAX_MESSAGE_LINES
+            reach = MAX_MESSAGE_LINES if is_linked else MAX_STRAYS
         elif kind == "frame":
-            start, reach = other, MAX_GAP
+            start, reach = other, MAX_STRAYS
         elif kind == "separator":
             reach = MAX_MESSAGE_LINES
-        elif kind == "other" and reach > MAX_GAP and raised_in(other.text) and severity(other) != Severity.NOTICE:
+        elif kind == "other" and reach > MAX_STRAYS and raised_in(other.text) and severity(other) != Severity.NOTICE:
             # An exception without frames can be part of a chain too.
             start = other
         other = next(before, None)
     return start
+
+
+def _interrupts_stack(forms: Forms, header: Line) -> bool:
+    """Whether the header stands inside another rank's stack. Without tags, ranks that fail at once mix their lines."""
+    before = list(islice(forms.neighbours(header, -1), 2))
+    kinds = [forms.of(line).kind for line in before]
+    return kinds[:1] in (["header"], ["frame"], ["listing"]) or ("frame" in kinds and before[0].text.startswith("    "))
 
 
 def _link_before(forms: Forms, start: Line) -> Link | None:
@@ -83,7 +93,7 @@ def _link_before(forms: Forms, start: Line) -> Link | None:
         if not (line.row == start.row or _NO_WORDS.fullmatch(line.text) or _is_margin(forms, line)):
             break
     # Ray leaves the markers of the frames that it drops.
-    above = (line.text for line in islice(forms.neighbours(start, -1), MAX_GAP) if forms.of(line).kind != "listing")
+    above = (line.text for line in islice(forms.neighbours(start, -1), MAX_STRAYS) if forms.of(line).kind != "listing")
     text = "\n".join(reversed(list(islice(above, _INTRODUCTION_LINES))))
     return "inside" if "Original Traceback" in start.text or _INTRODUCES.search(text[-600:]) else None
 
@@ -110,6 +120,9 @@ class PythonReader:
             traceback = self._stack_and_exception(expected=link is not None)
             if traceback is None:
                 break
+            if link == "inside" and traceback.type == _GRAPH_NODE:
+                self._fold_into(tracebacks[-1], traceback)
+                break
             traceback.link = link
             tracebacks.append(traceback)
             if traceback.cut_off or (link := self._message(traceback)) is None:
@@ -117,6 +130,10 @@ class PythonReader:
         first = self._lines[0]
         assert first
         return Chain(tracebacks, first, max(self.claims, key=lambda line: line.place, default=first))
+
+    def _fold_into(self, wrapper: Traceback, node: Traceback) -> None:
+        wrapper.frames = bounded(wrapper.frames + node.frames)
+        self.claims[node.line] = wrapper, 0
 
     def _body(self, line: Line) -> str:
         """The text without what a logger puts before each line of this traceback."""
@@ -133,15 +150,15 @@ class PythonReader:
     def _stack_and_exception(self, expected: bool) -> Traceback | None:
         """None for a stack that was printed with no error, as warnings and debuggers do."""
         frames: list[Frame] = []
-        last_frame, header = None, None
+        last_frame, header, is_mixed = None, None, False
         strays, end, needs_code = 0, self._at, False
-        while (line := self._lines[self._at]) and strays <= MAX_GAP:
+        while (line := self._lines[self._at]) and strays <= MAX_STRAYS:
             form, text = self._forms.of(line), self._body(line)
             if form.kind == "separator" or (form.kind == "header" and strays and (frames or header)):
                 break
             self._at += 1
             if form.kind == "header":
-                header = line
+                is_mixed, header = header is not None, line
                 self._note_margin(line)
             elif form.frame:
                 self._note_margin(line)
@@ -161,7 +178,7 @@ class PythonReader:
                 if needs_code and last_frame and _is_code_under(line, text, last_frame):
                     frames[-1], needs_code = replace(frames[-1], code=text.strip()), False
             elif (traceback := self._exception(line, text, bool(frames or expected) and not strays)) is not None:
-                traceback.frames = bounded(frames)
+                traceback.frames = bounded(_unmixed(frames) if is_mixed else frames)
                 if last_frame:
                     claim_as_stack(self.claims, last_frame)
                 return traceback
@@ -186,7 +203,7 @@ class PythonReader:
         raised = raised_in(text, after_stack)
         if raised is None or (raised.start > indent_of(text) and severity(line) == Severity.NOTICE):
             return None
-        traceback = Traceback(line, text[raised.start :].rstrip(), raised.type, raised.message[:MAX_MESSAGE])
+        traceback = Traceback(line, text[raised.start :].rstrip(), raised.type, shortened(raised.message))
         self.claims[line] = traceback, 0
         return traceback
 
@@ -205,7 +222,8 @@ class PythonReader:
         if link and end > start and any(raised_in(self._body(other), True) for other in lines[1:]) and link == "inside":
             # The introduction belongs to a later exception, unless this one says that another follows.
             link = link if announces(traceback.text) or not traceback.message or "Error:" in traceback.text else None
-        own = _own_lines(traceback, lines, list(map(self._body, lines)))
+        near = set(self._forms.window.continuation(traceback.line, 2 * KEPT_MESSAGE_LINES)) if lines else set()
+        own = _own_lines(traceback, (first := list(takewhile(near.__contains__, lines))), list(map(self._body, first)))
         for other in lines if link else lines[:own]:
             self.claims[other] = traceback, 0
         _extend_message(traceback, [self._body(other) for other in lines[: min(own, KEPT_MESSAGE_LINES)]])
@@ -214,6 +232,15 @@ class PythonReader:
             claim_as_stack(self.claims, line)
             self._at += 1
         return link
+
+
+def _unmixed(frames: list[Frame]) -> list[Frame]:
+    """Ranks that fail alike print the same frames, and the one that is ahead prints each of them first."""
+    first: dict[tuple[str, int | None], Frame] = {}
+    for frame in frames:
+        if first.setdefault((frame.file, frame.line), frame).code is None:
+            first[frame.file, frame.line] = frame
+    return list(first.values())
 
 
 def _is_source(line: Line, text: str, frame: Line | None, needs_code: bool) -> bool:
@@ -259,4 +286,4 @@ def _extend_message(traceback: Traceback, texts: list[str]) -> None:
         count = len(texts) if is_wrapped else 1
         rest, texts = " ".join(map(str.strip, texts[:count])), texts[count:]
         traceback.text, traceback.message = f"{traceback.text} {rest}".strip(), f"{traceback.message} {rest}".strip()
-    traceback.message = "\n".join([traceback.message, *map(str.rstrip, texts)])[:MAX_MESSAGE]
+    traceback.message = shortened("\n".join([traceback.message, *map(str.rstrip, texts)]))

@@ -202,7 +202,7 @@ def test_a_queues_timeout_is_not_the_root_of_what_it_revealed():
 def test_a_deep_uncaught_bug_is_outlived_only_by_more_output_than_a_buffer_holds():
     bug = BUG.replace("KeyError", '  File "model.py", line 3, in step\n    rows[key]\nKeyError')
     assert BASE.match(bug + STEPS).root.text == "KeyError: 'size'"
-    assert BASE.match(bug + STEPS * 4).root is None
+    assert BASE.match(STEPS + bug + STEPS * 4).root is None
 
 
 def test_the_jobs_steps_outlive_what_a_helper_process_caught():

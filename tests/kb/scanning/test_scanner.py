@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 import tracemalloc
@@ -82,7 +83,7 @@ def test_any_bytes_give_a_diagnosis_or_a_refusal(bundled, parts):
     try:
         diagnosis = bundled.match(b"".join(parts))
     except tracekb.InputError as error:
-        assert str(error).endswith(("is empty", "not a log"))
+        assert re.search("is empty|not a log|is not text", str(error))
     else:
         assert json.loads(json.dumps(diagnosis.to_dict(), ensure_ascii=False).encode())["verdict"] == diagnosis.verdict
 
@@ -115,6 +116,7 @@ def test_a_message_is_found_anywhere_in_a_very_long_line():
         assert len(evidence.text) <= 302
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("line", [b"step 1 | loss 0.5 | all is well\n", b"one line and no end "])
 def test_memory_does_not_grow_with_the_log(line):
     def peak(chunks):
@@ -190,15 +192,16 @@ def distinct_errors(count):
     return "".join(f"ERROR no key {''.join(chr(97 + int(digit)) for digit in str(at))}\n" for at in range(count))
 
 
-def test_when_the_budget_bites_a_warning_says_so_and_the_ending_is_kept():
-    diagnosis = BASE.match(distinct_errors(looks.BUDGET) + traceback("KeyError: 'a'") + distinct_errors(200).upper())
+def test_when_the_cap_is_reached_a_warning_says_so_and_the_ending_is_kept(monkeypatch):
+    monkeypatch.setattr(looks, "MAX_WORK", 500)
+    diagnosis = BASE.match(distinct_errors(200) + traceback("KeyError: 'a'") + distinct_errors(200).upper())
     assert diagnosis.root.text == "KeyError: 'a'"
     assert "passed over" in diagnosis.warnings[0] and "passed over" in str(diagnosis)
 
 
-def test_only_a_bounded_number_of_different_errors_is_kept():
-    (findings,) = cores.scan(KNOWLEDGE.anchors, [Log(None, [distinct_errors(120).encode()])], cores.Options())
-    assert len(findings.all()) == 40
+def test_only_a_bounded_number_of_different_errors_is_kept_and_the_rest_are_counted():
+    (findings,) = cores.scan(KNOWLEDGE.anchors, [Log(None, [distinct_errors(620).encode()])], cores.Options())
+    assert (len(findings.all()), findings.passed_over) == (500, 120)
 
 
 def test_all_cores_give_the_same_bytes_as_one(tmp_path):

@@ -100,7 +100,7 @@ def test_a_java_stack_leads_with_its_last_cause():
 def test_a_cut_off_traceback_asks_for_the_rest():
     diagnosis = BASE.match(HEADER + OWN + LIBRARY)
     assert (diagnosis.root.exception.cut_off, diagnosis.root.where.line) == (True, 31)
-    assert "rest of it" in str(diagnosis) and "rest of it" in diagnosis.to_markdown()
+    assert "rest of" in str(diagnosis) and "rest of" in diagnosis.to_markdown()
 
 
 def test_a_message_keeps_its_detail_and_not_the_output_after_it():

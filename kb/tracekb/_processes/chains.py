@@ -57,7 +57,11 @@ def lead_of(part: Sequence[Traceback], rules: Sequence[EntrySignature]) -> Trace
     unhandled = [one for one, later in pairwise(raised) if not _was_handled(one, later, rules)] + raised[-1:]
     complete = [one for one in unhandled if not one.cut_off] or unhandled
     named = (one for one in complete if one.rule is not None and _is_specific(rules[one.rule]))
-    return next(named, complete[0])
+    first = complete[0]
+    # `TimeoutError: timed out` says less than what a library makes of it: `ReadTimeoutError: ... Read timed out.`
+    fuller = (one for one in complete if one.rule is not None and rules[one.rule].entry.role == "cause")
+    fuller = (one for one in fuller if first.rule is None and not first.where and first.message in one.message)
+    return next(named, None) or next(fuller, first)
 
 
 def in_order_raised(part: Sequence[Traceback]) -> list[Traceback]:
@@ -88,7 +92,12 @@ def _is_specific(rule: EntrySignature) -> bool:
 
 
 def _was_handled(traceback: Traceback, later: Traceback, rules: Sequence[EntrySignature]) -> bool:
-    """Whether `later` is news of its own, and does not pass `traceback` on."""
+    """Whether the code caught `traceback` on purpose, so that `later` is a new error and no wrapper of it.
+
+    KeyError: 'tokenizer'                       not in the cache, as the code expects
+    During handling of the above exception, another exception occurred:
+    OSError: no such repository                 this is what went wrong
+    """
     if later.link not in ("from", "during") or traceback.link == "inside" or later.cut_off:
         return False
     name = (traceback.type or "").rpartition(".")[2]

@@ -137,7 +137,9 @@ def test_steps_after_an_uncaught_exception_may_be_flushed_output():
     steps = [f"step {at} | loss 0.5\n" for at in range(200)]
     assert BASE.match(error + "".join(steps[:20])).verdict == "cause"
     assert BASE.match(error + "".join(steps[:20]), exit_code=0).verdict == "harmless"
-    assert BASE.match(error + "".join(steps)).verdict == "harmless"
+    assert BASE.match(error + "".join(steps)).verdict == "cause"
+    assert BASE.match(STEPS + error + "".join(steps)).verdict == "harmless"
+    assert BASE.match(STEPS + error + "".join(steps), exit_code=1).verdict == "cause"
 
 
 def test_a_generic_remark_is_left_behind_by_indented_output_too():

@@ -1,0 +1,305 @@
+"""Decides which errors ended a process, and which it outlived. No other module answers that.
+
+An error is outlived if its own process went on for long enough. How long is enough depends on what sort of error it
+is, and on how the attempt ends: `NEEDED` has all the cases.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from tracekb._lines.progress import Sign
+from tracekb._lines.severity import Severity
+from tracekb._lines.timestamps import DAY
+from tracekb._processes import nature
+from tracekb._processes.attempts import last_start
+from tracekb._processes.chains import is_own_bug, where_of
+from tracekb._processes.events import Event, Outlived
+from tracekb._processes.sequels import Sequel, may_be_flushed, output_after, work_in
+from tracekb._processes.timelines import Timelines
+from tracekb._scanning.findings import Findings
+
+Sort = Literal[
+    "remark",  # it speaks of failing, and has no level:  could not reach the mirror
+    "hint",  # a general entry knows it, and it is not fatal:  ls: cannot access 'a': No such file or directory
+    "vague",  # any other line that no specific entry knows:  ERROR: upload failed
+    "named",  # a line that a specific entry knows:  CUDA error: an illegal memory access
+    "caught",  # a traceback that the program printed itself
+    "background",  # a traceback of the user's code in a thread or a worker
+    "uncaught",  # a traceback that reaches the program's top
+]
+
+
+class Needed(NamedTuple):
+    """What must follow an error for it to be outlived, by what comes after that."""
+
+    at_end: Sequel  # no further failure
+    stopped: Sequel  # a kill, a cancellation or a limit
+    other_error: Sequel  # a failure that does not follow from it
+    own_bug: Sequel  # a KeyError or the like in the user's code, which nothing else causes
+    status: Sequel  # only a failing status or a follow-on error, which demand an ending before them
+
+
+_NOTHING, _A_LINE, _OUTPUT, _LONG, _FINISH, _STEPS, _MANY = Sequel
+NEEDED: dict[Sort, Needed] = {
+    #                    at_end   stopped  other_error own_bug status
+    "remark":     Needed(_OUTPUT, _OUTPUT, _OUTPUT, _OUTPUT,  _LONG),
+    "hint":       Needed(_LONG,   _OUTPUT, _OUTPUT, _NOTHING, _LONG),
+    "vague":      Needed(_LONG,   _OUTPUT, _OUTPUT, _OUTPUT,  _LONG),
+    "named":      Needed(_STEPS,  _STEPS,  _LONG,   _LONG,    _MANY),
+    "caught":     Needed(_OUTPUT, _OUTPUT, _OUTPUT, _NOTHING, _MANY),
+    "background": Needed(_OUTPUT, _OUTPUT, _OUTPUT, _A_LINE,  _MANY),
+    "uncaught":   Needed(_MANY,   _MANY,   _OUTPUT, _A_LINE,  _MANY),
+}  # fmt: skip
+# A warning that the job did not fail after is the answer only within this many rows of the log's end.
+ROWS_AFTER_WARNING = 20
+ROWS_AFTER_GENERAL_WARNING = 3
+# Errors further apart than this are not one failure. A kernel's log goes back for weeks.
+SECONDS_OF_ONE_FAILURE = 2 * DAY
+
+
+def settle_endings(
+    events: Sequence[Event], timelines: Timelines, follows: Mapping[str, frozenset[str]], exit_code: int | None
+) -> None:
+    """Sets `outlived` and `ran_on`. `follows` maps each entry's id to all that can follow from it."""
+    by_file: dict[Findings, list[Event]] = defaultdict(list)
+    for event in events:
+        if event.at.line is not None:
+            by_file[event.file].append(event)
+    status = next((event for event in reversed(events) if event.at.line is None and event.is_failure), None)
+    for file, own in by_file.items():
+        own.sort(key=lambda event: (event.at.row, event.at.index))
+        _Attempt(file, timelines, follows, exit_code, status).settle(own)
+    if not exit_code:
+        _settle_teardown(events, timelines)
+    _settle_warnings(events)
+
+
+def sort_of(event: Event) -> Sort:
+    chain = event.at.chain
+    if chain and not chain.tracebacks[-1].cut_off and any(one.frames for one in chain.tracebacks):
+        if chain.fate in ("caught", "ignored", "background"):
+            return "background" if chain.fate == "background" and where_of(event.at) else "caught"
+        return "uncaught"
+    if event.rule is None:
+        return "remark" if event.severity == Severity.WORDS else "vague"
+    if nature.is_named(event) or nature.is_report(event):
+        return "named"
+    return "hint" if event.severity < Severity.FATAL else "vague"
+
+
+class _Attempt:
+    """Walks one file's last attempt backwards, so that how it ends is known when an error is judged."""
+
+    def __init__(
+        self,
+        file: Findings,
+        timelines: Timelines,
+        follows: Mapping[str, frozenset[str]],
+        exit_code: int | None,
+        status: Event | None,
+    ) -> None:
+        self._file, self._timelines, self._follows, self._exit_code = file, timelines, follows, exit_code
+        # The nearest and the last later failure that was not outlived: of each writer, and under "" of any.
+        self._later: dict[str | None, tuple[Event, Event]] = {}
+        self._stop = status if status and status.role == "cause" else None
+        self._has_status = bool(exit_code)
+        # Of each writer: its next error, and the one of its next outlived errors that the most output follows.
+        self._next: dict[str | None, Event] = {}
+        self._busiest: dict[str | None, Event] = {}
+
+    def settle(self, events: Sequence[Event]) -> None:
+        starts = self._file.activity.starts
+        start = last_start(starts, events, self._timelines.of_file(self._file)) if starts else 0
+        for event in reversed(events):
+            # What follows another rank's first lines is that rank's.
+            end = next((one.row for one in starts if one.row > event.at.row), self._file.end)
+            event.outlived = Outlived.EARLIER_ATTEMPT if event.at.row < start else self._judge(event, end)
+            if not event.survived:
+                self._note(event)
+        if not self._has_status or any(nature.is_death(event) and event.fate == "uncaught" for event in events):
+            _settle_routine(events)
+
+    def _note(self, event: Event) -> None:
+        if nature.is_report(event) and event.role == "cause":
+            self._stop = event
+        elif event.severity == Severity.STATUS or (event.is_failure and nature.is_follow_on(event)):
+            self._has_status = True
+        if event.is_failure and event.standing == "leads" and event.fate != "dump" and not nature.is_report(event):
+            for key in ("", _writer(event)):
+                self._later[key] = event, self._later.get(key, (event, event))[1]
+
+    def _judge(self, event: Event, end: int) -> Outlived | None:
+        if event.standing == "handled":
+            return Outlived.HANDLED
+        sort, signs = sort_of(event), self._signs_after(event, end)
+        work, output = work_in(signs, self._exit_code == 0), self._output(event, end)
+        event.ran_on = work >= _STEPS or (output >= _OUTPUT and sort != "uncaught")
+        outlived = self._verdict(event, sort, max(work, output))
+        if outlived == Outlived.WENT_ON and any(sign.kind == "served" for sign in signs):
+            outlived = Outlived.SERVED
+        following, self._next[_writer(event)] = self._next.get(_writer(event)), event
+        if following and following.survived and following.has_frames and _is_part_of(event, following):
+            outlived = outlived or following.outlived
+        if not outlived:
+            self._busiest.pop(_writer(event), None)
+        elif output_after(event, end) == output:
+            self._busiest[_writer(event)] = event
+        return outlived
+
+    def _output(self, event: Event, until: int) -> Sequel:
+        """If the process went on after its next error, it went on after this one."""
+        return max(output_after(one, until) for one in (event, self._busiest.get(_writer(event), event)))
+
+    def _verdict(self, event: Event, sort: Sort, sequel: Sequel) -> Outlived | None:
+        if event.fate == "ignored":
+            return Outlived.IGNORED
+        runs_on = event.rule is not None and event.rule.entry.runs_on
+        if event.is_warning and not runs_on:
+            return Outlived.WENT_ON if sequel >= _FINISH else None
+        needed = NEEDED[sort]
+        if event.fate not in ("test", "dump") and any(self._is_separate(event, sort, one) for one in self._ends(event)):
+            return Outlived.FAILED_LATER
+        if self._stop:
+            least = needed.stopped
+        elif self._has_status and not nature.is_report(event):
+            least = needed.status
+        else:
+            least = _STEPS if self._ends(event) and sort in ("caught", "background") else needed.at_end
+        if sequel == _FINISH and (event.rule or event.severity > Severity.LOGGED):
+            sequel = self._output(event, self._file.end)
+        return Outlived.WENT_ON if sequel >= least and not runs_on else None
+
+    def _ends(self, event: Event) -> list[Event]:
+        """The later failures that may be its own process's."""
+        keys = (_writer(event), None) if event.at.writer else ("",)
+        return [ending for key in keys for ending in self._later.get(key, ())]
+
+    def _is_separate(self, event: Event, sort: Sort, ending: Event) -> bool:
+        """Whether the process went on after `event`, so that `ending` is a failure of its own."""
+        if ending.at.rows.start < event.at.rows.stop or ending.alike is event.alike or self._explains(event, ending):
+            return False
+        is_line = sort in ("remark", "hint", "vague")
+        if nature.is_follow_on(ending) and not (is_line and ending.has_frames and not nature.is_about_peer(ending)):
+            return False
+        first, second = (one.at.moment if one.at.timed else None for one in (event, ending))
+        if first and second and second.since(first) > SECONDS_OF_ONE_FAILURE:
+            return True
+        if event.rule and event.rule.entry.runs_on:
+            return ending.has_frames
+        is_next = not (between := self._busiest.get(_writer(event))) or between.outlived != Outlived.FAILED_LATER
+        if sort == "named" and is_next and not (ending.rule or is_own_bug(ending.at)):
+            # Native code can print the true cause long before Python raises a vague error of its own.
+            return False
+        is_known_death = ending.rule is not None and ending.fate == "uncaught" and ending.has_frames
+        if nature.is_self_made(ending) or (is_known_death and not event.rule and sort in ("caught", "background")):
+            least = NEEDED[sort].own_bug
+        elif ending.has_frames and (ending.fate == "uncaught" or (ending.fate == "caught" and sort != "uncaught")):
+            least = NEEDED[sort].other_error
+        elif sort == "uncaught" and not (ending.rule or ending.at.traceback):
+            # An unknown line after an uncaught exception is more often a script's clean-up than a new run's end.
+            return False
+        else:
+            least = _LONG
+        return self._output(event, ending.at.rows.start) >= least
+
+    def _explains(self, event: Event, ending: Event) -> bool:
+        """Whether the entries say that the ending is the event's own failure, or follows from it."""
+        if event.rule is None:
+            return False
+        entry = event.rule.entry
+        is_apart = event.is_warning or (ending.rule is None and nature.is_unrelated(entry, ending))
+        is_listed = ending.rule is not None and ending.rule.entry.id in (entry.id, *self._follows[entry.id])
+        return is_listed or (entry.runs_on and not is_apart)
+
+    def _signs_after(self, event: Event, end: int) -> list[Sign]:
+        is_end = _ends_process(event)
+        borrows = not is_end and event.fate != "uncaught"
+        signs = self._timelines.in_file(event, borrows)
+        if is_end and self._exit_code != 0 and may_be_flushed(event, signs, self._has_status):
+            return []
+        later = [sign for sign in signs if event.at.row < sign.row < end]
+        # A scheduler's clock may be in another zone than the job's, so its lines are not placed by their time.
+        if event.at.timed and (moment := event.at.moment) and not nature.is_report(event):
+            others = self._timelines.elsewhere(event, borrows)
+            first = next((at for at, sign in enumerate(others) if sign.moment and sign.moment.since(moment) > 0), None)
+            later += [] if first is None else others[first:]
+        return later
+
+
+def _writer(event: Event) -> str | None:
+    return event.at.writer.name if event.at.writer else None
+
+
+def _is_part_of(event: Event, traceback: Event) -> bool:
+    """The record that a traceback was logged with, and the rest of its chain, share its fate."""
+    is_own = event.has_frames and event.standing == "leads"
+    return not is_own and traceback.standing == "leads" and event.at.row >= traceback.at.rows.start - 1
+
+
+def _ends_process(event: Event) -> bool:
+    """Whether the error can have come only as a process ended. A stack of one frame may be a `try` at the top."""
+    if nature.is_report(event):
+        return event.rule is not None and event.at.traceback is None
+    last = event.at.chain.tracebacks[-1] if event.at.chain and event.fate == "uncaught" else None
+    return last is not None and len(last.frames) > 1
+
+
+def _settle_routine(events: Sequence[Event]) -> None:
+    """A sample that is skipped every few steps is not what ended the job, though it is the last thing before that."""
+    routine: set[int] = set()
+    for event in events:
+        if event.outlived in (Outlived.WENT_ON, Outlived.SERVED):
+            routine.add(id(event.alike))
+        elif id(event.alike) in routine and not event.survived and sort_of(event) not in ("named", "uncaught"):
+            event.outlived = Outlived.ROUTINE
+
+
+def _settle_teardown(events: Sequence[Event], timelines: Timelines) -> None:
+    """If nothing has failed by the time that the job is done, the noise of its shutdown is no failure either.
+
+    Training Progress: 100%|##########| 145/145 [2:53:31<00:00, 71.80s/it]
+    (raylet) A worker died or was killed while executing a task. ... received SIGTERM
+    """
+    live = [event for event in events if not event.survived and event.role != "harmless"]
+    failures = [event for event in live if event.is_failure]
+    is_asked_to_stop = all(event.signal and nature.is_stop_request(event) for event in failures)
+    if is_asked_to_stop and any(event.severity == Severity.NOTICE for event in failures):
+        noise = [event for event in live if event.is_failure or event.severity == Severity.STATUS]
+    else:
+        noise = [event for event in live if _is_noise(event, timelines)]
+    if set(failures) <= set(noise):
+        for event in noise:
+            event.outlived = Outlived.TEARDOWN
+
+
+def _is_noise(event: Event, timelines: Timelines) -> bool:
+    all_signs = timelines.of_file(event.file) if event.at.line else []
+    signs = [sign for sign in all_signs if sign.row <= event.at.row]
+    if not signs or not signs[-1].is_last or nature.is_by_supervisor(event):
+        return False
+    if later := [sign for sign in all_signs[len(signs) :] if not sign.is_last]:
+        # A helper is killed as its owner lets go of it, and the owner still reports its last step.
+        return len(later) == 1 and bool(event.signal and event.has_frames and event.at.writer)
+    if nature.is_stop_request(event):
+        return signs[-1].kind == "shutdown" or event.at.traceback is None
+    if nature.is_report(event) or event.fate == "uncaught":
+        return event.severity == Severity.STATUS and event.rule is None and signs[-1].kind == "shutdown"
+    is_effect = event.role == "symptom" or event.fate == "background" or nature.is_about_peer(event)
+    return is_effect or (signs[-1].kind == "shutdown" and not nature.is_named(event))
+
+
+def _settle_warnings(events: Sequence[Event]) -> None:
+    """A warning stays in the answer if a failure may have come of it, or if the log ends soon after it."""
+    failures = list({id(one.alike): one for one in events if not one.survived and one.is_failure}.values())
+    for event in events:
+        rule = event.rule
+        if not rule or not event.is_warning or event.survived or (rule.entry.runs_on and not failures):
+            continue
+        if later := [other for other in failures if other.order > event.order]:
+            unexplained = (other for other in later if not other.rule)
+            is_outlived = event.role == "cause" and any(nature.is_unrelated(rule.entry, other) for other in unexplained)
+        else:
+            rows = ROWS_AFTER_GENERAL_WARNING if rule.entry.fallback else ROWS_AFTER_WARNING
+            is_outlived = not failures and event.file.end - 1 - event.at.row > rows
+        event.outlived = Outlived.WENT_ON if is_outlived else None
