@@ -12,8 +12,8 @@ _NEXT_LINE = r"[^\n]*\n[^\n]{0,120}?"
 EXITS = (
     NamedPattern(
         "(local_rank",
-        rf"host +: (?P<host>[\w.-]+){_NEXT_LINE}rank +: (?P<rank>\d{{1,6}}) \(local_rank{_NEXT_LINE}"
-        r"exitcode +: (?P<code>-?\d{1,10})",
+        rf"(?:host +: (?P<host>[\w.-]+){_NEXT_LINE})?rank +: (?P<rank>\d{{1,6}}) \(local_rank"
+        rf"(?:{_NEXT_LINE}exitcode +: (?P<code>-?\d{{1,10}}))?",
         "  host      : gpu-7\n  rank      : 3 (local_rank: 3)\n  exitcode  : -9 (pid: 41)",
     ),
     NamedPattern(
@@ -62,8 +62,8 @@ def roster_in(window: Window) -> Roster:
         row = at = 0
         for found in pattern.finditer(window.data) if hint in window.distinct else ():
             row, at = row + window.data.count(b"\n", at, found.start()), found.start()
-            fields = {name: value.decode() for name, value in found.groupdict().items()}
-            code = int(fields["code"]) if "code" in fields else -int(fields["signal"])
+            fields = {name: value.decode() for name, value in found.groupdict().items() if value}
+            code = -int(fields["signal"]) if "signal" in fields else int(fields.get("code", 1))
             roster.exits[int(fields["rank"])] = Exit(window.position(row), code, fields.get("host"))
     for status in _ENQUEUED.finditer(window.data) if b"ast enqueued" in window.distinct else ():
         roster.enqueued.setdefault(status["group"] or b"", {})[int(status["rank"])] = int(status["work"])
