@@ -46,8 +46,10 @@ def needless_terms(entry: Entry, look_alikes: list[str], others: list[str]) -> I
     terms = dict.fromkeys(term for signature in signatures for term in signature.unless)
     if terms:
         others = [log for log in others if any(signature.key in _letters(log) for signature in signatures)]
+    # A look-alike may list several messages, one on each line.
+    lines = [line for log in look_alikes for line in log.split("\n")]
     for term in terms:
-        logs = [log for log in (*look_alikes, *others) if letters_of(longest_literal(term)) in _letters(log)]
+        logs = [log for log in (*look_alikes, *lines, *others) if letters_of(longest_literal(term)) in _letters(log)]
         if not _is_needed(entry, term, logs):
             yield term, next(signature for signature in signatures if term in signature.unless)
 

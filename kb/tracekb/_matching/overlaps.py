@@ -45,11 +45,13 @@ def _specificity(hit: Hit) -> tuple[bool, bool, bool, int, str]:
 def _takes(winner: Hit, hit: Hit) -> bool:
     """Whether a more specific hit leaves nothing for this one to say."""
     assert winner.rule and hit.rule
+    theirs, ours = winner.rule.entry, hit.rule.entry
     if winner.line.place > hit.last.place or hit.line.place > winner.last.place:
-        return False
+        # An exception has one cause, so a general entry yields to a specific one on any line of its message.
+        is_one_exception = hit.traceback is not None and hit.traceback is winner.traceback
+        return is_one_exception and ours.fallback and not theirs.fallback and theirs.role == "cause"
     same_line = winner.line.place == hit.line.place
     distance = max(winner.start - hit.end, hit.start - winner.end) if same_line else 0
-    theirs, ours = winner.rule.entry, hit.rule.entry
     if theirs is ours:
         return distance < SAME_MESSAGE
     if theirs.role == "symptom" and ours.role == "cause" and hit.rule.signature.signal:
@@ -80,7 +82,8 @@ def _covers_error_line(hit: Hit, error: Hit) -> bool:
             # It has said all in one line, so the next is someone else's, such as the shell's.
             return False
         introduces = has_colon or error.severity < Severity.FATAL
-        return introduces or (error.severity > hit.severity != Severity.NOTICE and hit.severity < Severity.LOGGED)
+        # A line with no level of its own, such as "  no space left on device", goes on from the error above it.
+        return introduces or hit.severity in (Severity.NONE, Severity.STATUS, Severity.WORDS)
     return _continues(hit, error)
 
 
