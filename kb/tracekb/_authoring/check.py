@@ -101,7 +101,7 @@ class _Checker:
         self._blocks = {id_: fences(text) for id_, text in self._texts.items()}
         self._healthy = HEALTHY_OUTPUT.read_text(encoding="utf-8")
         blocks = chain.from_iterable(self._blocks.values())
-        self._known_logs = [*(block.text for block in blocks if block.section == EXAMPLE), self._healthy]
+        self._known_logs = [*(block.text for block in blocks if block.section in (EXAMPLE, LOOK_ALIKES)), self._healthy]
         self._suspects = self._knowledge.anchors.only(lambda rule: rule.entry.id in checked)
 
     def problems(self) -> Iterator[Problem]:

@@ -31,6 +31,8 @@ _QUOTES = "'\"`‘’“”"
 # Words also end inside a name: "Broken|Pipe|Error", "OS|Error", "cudnn|64".
 _WORD_EDGE = r"(?-i:(?<![A-Za-z])|(?![A-Za-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]))"
 _NUMBER_EDGE = r"(?:(?<!\d)|(?!\d))"
+# A space between a word and a mark: `directory: nvcc` finds "directory: 'nvcc'".
+_BESIDE_MARK = r"\s*+[\W_]{0,4}"
 _TOKEN = re.compile(r"(?P<space>\s*)(?:(?P<number>\d+)|(?P<letter>[^\W\d_])|(?P<mark>\S))")
 
 
@@ -155,7 +157,7 @@ def _literal(text: str) -> str:
             # "code 9" is not "code -9".
             parts.append((r"[\W_]+" if token["space"] else r"[\W_]*") + r"(?<![\s:=(]-)" * bool(token["number"]))
         elif token["space"]:
-            parts.append(r"\s*")
+            parts.append(_BESIDE_MARK if in_words or not mark else r"\s*")
         parts.append(f"[{_QUOTES}]" if mark and mark in _QUOTES else re.escape(token[0].lstrip()))
         in_words = not mark
     return "".join(parts) + r"\s+" * text.lstrip()[-1:].isspace()

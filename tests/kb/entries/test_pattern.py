@@ -15,6 +15,7 @@ from tracekb._entries.pattern import places_of
         ("retr{_}", "Retrying", "pretrained"),
         ("column 2", "column 2 (char 1)", "column 20"),
         ("code 9", "code=9", "code -9"),
+        ("directory: nvcc", "directory: 'nvcc'", "directory nvcc"),
         (".so", "libz.so.1", "and so on"),
         ("for /: 'str'", 'for /: "str"', "for -: 'str'"),
         ("got {n:number} rows", "got 1.5e3 rows", "got no rows"),
