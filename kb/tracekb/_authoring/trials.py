@@ -44,12 +44,15 @@ def needless_terms(entry: Entry, look_alikes: list[str], others: list[str]) -> I
     """Each `unless` term that keeps the entry off none of these logs, with the first signature that has it."""
     signatures = signatures_of(entry)
     terms = dict.fromkeys(term for signature in signatures for term in signature.unless)
-    if terms:
-        others = [log for log in others if any(signature.key in _letters(log) for signature in signatures)]
-    # A look-alike may list several messages, one on each line.
-    lines = [line for log in look_alikes for line in log.split("\n")]
+    if not terms:
+        return
+    anchors = {one.key[start:end] for one in signatures for start, end in one.anchors or [(0, 0)]}
+    related = [*look_alikes, *(log for log in others if any(anchor in _letters(log) for anchor in anchors))]
     for term in terms:
-        logs = [log for log in (*look_alikes, *lines, *others) if letters_of(longest_literal(term)) in _letters(log)]
+        letters = letters_of(longest_literal(term))
+        # A log may list several messages, one on each line.
+        parts = (part for log in related if letters in _letters(log) for part in (log, *log.split("\n")))
+        logs = [part for part in dict.fromkeys(parts) if letters in letters_of(part)]
         if not _is_needed(entry, term, logs):
             yield term, next(signature for signature in signatures if term in signature.unless)
 

@@ -31,9 +31,12 @@ def own_lines(window: Window, tracebacks: Tracebacks, line: Line, step: int) -> 
     unmarked = next((at for at, other in enumerate(near) if _starts_message(tracebacks, other)), len(near))
     if step > 0:
         yield from near[:unmarked]
-    elif unmarked < len(near) and severity(near[unmarked]) >= Severity.LOGGED:
-        is_more_of_it = not (reading or _starts_message(tracebacks, line))
-        yield from near[: unmarked + 1] if is_more_of_it else ()
+    elif reading:
+        # "Process ForkPoolWorker-1:" introduces the traceback below it.
+        yield from (other for other in near[:1] if other.text.rstrip().endswith(":"))
+    elif not _starts_message(tracebacks, line):
+        has_start = unmarked < len(near) and severity(near[unmarked]) >= Severity.LOGGED
+        yield from near[: unmarked + has_start]
 
 
 def _starts_message(tracebacks: Tracebacks, line: Line) -> bool:
