@@ -73,6 +73,7 @@ def _group(outcomes: list[Outcome]) -> Group:
         "last_seen": max(filter(None, times), default=None),
         "times": times,
         "messages": [outcome.message for outcome in outcomes],
+        "steps": [outcome.step and outcome.step.text for outcome in outcomes],
         "job_places": [outcome.where and outcome.where.place for outcome in outcomes],
         "warnings": [f"{mask(outcome.job)}: {warning}" for outcome in outcomes for warning in outcome.warnings],
     }

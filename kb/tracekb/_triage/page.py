@@ -46,9 +46,7 @@ def as_html(report: Report) -> str:
         times += [(datetime.fromisoformat(time), colour) for time in group["times"] if time]
     ends = [datetime.fromisoformat(time) for group in report["groups"] for time in group["times"] if time]
     step, columns = _over_time(times, ends)
-    by_count = (
-        (summary.name_of(group), Counter({at: group["count"]})) for group, at in zip(failures, colours, strict=True)
-    )
+    by_count = ((group["title"], Counter({at: group["count"]})) for group, at in zip(failures, colours, strict=True))
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     return environment.from_string(Path(__file__).with_name("page.html").read_text(encoding="utf-8")).render(
         report=report,

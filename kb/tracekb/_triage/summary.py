@@ -62,6 +62,8 @@ def details_of(group: Group) -> Iterator[tuple[str, str]]:
             "when",
             " to ".join(dict.fromkeys(group[key][:16].replace("T", " ") for key in ("first_seen", "last_seen"))),
         )
+    if others := sum(step != group["step"]["text"] for step in group["steps"]):
+        yield "differs", f"{others} of the {group['count']} have a step of their own, which `tracekb match` gives"
     if group["owner"]:
         yield "ask", group["owner"]
     if group["action"] != "fix":
