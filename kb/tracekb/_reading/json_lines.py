@@ -1,47 +1,51 @@
 """Replaces each line of a log that is a JSON record by its text. Other lines are untouched, and keep their numbers."""
 
-import re
-from collections.abc import Iterable, Iterator
+from __future__ import annotations
 
-from tracekb._logs.cleanup import prefix_of, without_noise
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from tracekb._reading.record_forms import RecordForms
 
 # A longer line is read as plain text. CloudWatch, the most generous service, takes records of this size.
 MAX_RECORD_LINE = 1 << 20
 
+_FROM_BRACE = re.compile(rb'\{"[^\r\n]*')
 _ROW = re.compile(rb"[^\r\n]*")
 
 
 def with_records_as_text(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    held, is_too_long = b"", False
+    held, is_too_long, forms = b"", False, cache(_new_forms)
     for chunk in chunks:
         data = held + chunk
         start = _row_end(data, 0) if is_too_long else 0
         end = max(start, _row_start(data, 0, len(data)))
         is_too_long = (is_too_long and start == len(data)) or len(data) - end > MAX_RECORD_LINE
         held = b"" if is_too_long else data[end:]
-        yield b"".join([data[:start], *_replaced(data[start:end]), data[end:] if is_too_long else b""])
-    yield b"".join(_replaced(held))
+        yield b"".join([data[:start], *_replaced(data[start:end], forms), data[end:] if is_too_long else b""])
+    yield b"".join(_replaced(held, forms))
 
 
-def _replaced(rows: bytes) -> Iterator[bytes]:
-    done = 0
-    while (at := rows.find(b'{"', done)) >= 0:
-        start, end = _row_start(rows, done, at), _row_end(rows, at)
-        yield rows[done:start]
-        yield _text_of(rows[start:end])
-        done = end
-    yield rows[done:]
+def _replaced(rows: bytes, forms: Callable[[], RecordForms]) -> list[bytes]:
+    pieces, done = [], 0
+    # One byte is found many times faster than two, and most logs have no brace at all.
+    for found in _FROM_BRACE.finditer(rows) if b"{" in rows else ():
+        at, end = found.span()
+        start = _row_start(rows, done, at)
+        if end - start <= MAX_RECORD_LINE:
+            pieces += rows[done:start], forms().text_of(rows[start:at], found[0])
+            done = end
+    return [*pieces, rows[done:]]
 
 
-def _text_of(row: bytes) -> bytes:
-    """A record may stand after a launcher's prefix, which each of its lines then gets."""
-    from tracekb._reading.records import may_be_record, record_in
+def _new_forms() -> RecordForms:
+    """Most logs have no record, and are spared the import."""
+    from tracekb._reading.record_forms import RecordForms
 
-    if len(row) > MAX_RECORD_LINE or not may_be_record(row):
-        return row
-    prefix, text = ("", row.decode(errors="replace")) if row.startswith(b"{") else (prefix_of(row), without_noise(row))
-    record = record_in(text.removeprefix(prefix).strip())
-    return record.as_line(prefix) if record else row
+    return RecordForms()
 
 
 def _row_start(data: bytes, after: int, at: int) -> int:

@@ -44,13 +44,17 @@ _ERROR_LEVEL = re.compile(r'"(?:level|levelname)" ?: ?"(?i:error|critical|fatal)
 class Record(NamedTuple):
     """`texts` pairs each part with its level. `writer` names the rank, host and process, as `rank=3 host=a`.
 
-    `serial` orders the records of one time, where the service gives it.
+    `stamp` is its time as it was written. `serial` orders the records of one time, where the service gives it.
     """
 
-    time: datetime | None
+    stamp: object
     writer: str
     texts: list[tuple[str, str]]
     serial: str = ""
+
+    @property
+    def time(self) -> datetime | None:
+        return _time(self.stamp)
 
     def as_line(self, prefix: str = "") -> bytes:
         """One line of a log. Carriage returns part its rows, so that the lines after it keep their numbers."""
@@ -64,7 +68,25 @@ class Record(NamedTuple):
     def _prefix(self, level: str) -> str:
         """In the forms that `cleanup.PREFIXES` knows as "time" and "record"."""
         fields = f"{self.writer} level={level}".strip() if level else self.writer
-        return (f"{self.time.isoformat()} " if self.time else "") + (f"{{{fields}}} " if fields else "")
+        return stamp_of(self.stamp) + (f"{{{fields}}} " if fields else "")
+
+
+class _Written(float):
+    """A number that is shown as the record has it: `3.0e-4`, and not `0.0003`."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+
+    def __repr__(self) -> str:
+        return self._text
+
+
+_DECODER = json.JSONDecoder(parse_float=_Written)
+
+
+def stamp_of(written: object) -> str:
+    """A record's time as the start of a line, or nothing."""
+    return f"{time.isoformat()} " if (time := _time(written)) else ""
 
 
 def may_be_record(row: bytes) -> bool:
@@ -105,13 +127,13 @@ def record_of(fields: object) -> Record | None:
         first, _, more = message.partition("\n")
         parts += [(level, first), (quiet, more)] if more else [(level, first)]
     parts += [("", text) for text in dict.fromkeys(exceptions.values())]
-    return Record(_time(_first(fields, _TIMES)), _writer(fields), parts, str(fields.get("insertId", "")))
+    return Record(_first(fields, _TIMES), _writer(fields), parts, str(fields.get("insertId", "")))
 
 
 def _parsed(text: str) -> object:
     try:
         # A record that was copied from a web page may have no-break spaces between its fields.
-        return json.loads(text.replace("\xa0", " "))
+        return _DECODER.decode(text.replace("\xa0", " "))
     except (ValueError, RecursionError):
         return None
 
@@ -147,7 +169,7 @@ def _first(fields: dict[str, Any], keys: Iterable[str]) -> object:
 
 def _time(value: object) -> datetime | None:
     try:
-        if isinstance(value, int | float):
+        if isinstance(value, (int, float)):
             return datetime.fromtimestamp(value / 1000 if value > _MILLISECONDS_ABOVE else value, UTC)
         return datetime.fromisoformat(value) if isinstance(value, str) else None
     except (ValueError, OverflowError, OSError):
@@ -157,7 +179,8 @@ def _time(value: object) -> datetime | None:
 def _writer(fields: dict[str, Any]) -> str:
     rank, host, stream = fields.get("rank"), _first(fields, _HOSTS), _first(fields, _STREAMS)
     # A stream's name only has to tell its lines from the others', as a process id does.
-    process = None if stream is None else crc32(str(stream).encode(errors="replace"))
+    is_number = stream is None or (type(stream) is int and stream >= 0)
+    process = stream if is_number else crc32(str(stream).encode(errors="replace"))
     named = (("rank", rank), ("host", host), ("pid", process))
     pattern = rf"[\w.-]{{1,{_NAME_LENGTH}}}"
     return " ".join(
