@@ -30,7 +30,8 @@ def with_records_as_text(chunks: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def _replaced(rows: bytes, forms: Callable[[], RecordForms]) -> list[bytes]:
-    pieces, done = [], 0
+    pieces: list[bytes] = []
+    done = 0
     # One byte is found many times faster than two, and most logs have no brace at all.
     for found in _FROM_BRACE.finditer(rows) if b"{" in rows else ():
         at, end = found.span()

@@ -25,6 +25,7 @@ def steps(first: int) -> str:
         pytest.param([BUSY], (), 2, None, id="a passing fault is retried"),
         pytest.param([BUSY] * 3, (), 2, "got no further", id="not twice without progress"),
         pytest.param([steps(1) + BUSY] * 3, (), 2, "got no further", id="nor for the same steps again"),
+        pytest.param([steps(at) + BUSY for at in (1, 20, 40)], (), 3, "no retry is left", id="with progress"),
         pytest.param([BAD_GPU], (), 1, "is retry_elsewhere", id="a bad node is left to the scheduler"),
         pytest.param([BAD_GPU], ("--retry-on", "gpu-hardware-fault"), 2, None, id="unless it is asked for"),
         pytest.param([BUSY + BUG], (), 1, "has a bug", id="a bug is never retried"),
