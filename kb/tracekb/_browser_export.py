@@ -1,68 +1,31 @@
-"""The data that the static site runs on: its plain lookup, its search, and the library in its page."""
+"""What the static site needs of the library beyond its public names: the search's data, and the library's own files."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
 
 from tracekb._entries.loading import bundled_folder
-from tracekb._entries.model import Entry, signatures_of
-from tracekb._entries.pattern import longest_literal
-from tracekb._entries.signature import Signature
+from tracekb._entries.model import Entry
 from tracekb._search.export import export_search
-from tracekb._signals import SIGNALS, WINDOWS_FAILURES
-from tracekb._text.fold import fold
-from tracekb._text.markup import SIGNATURE_SYNTAX
 
-# Stands for a placeholder or a gap in an exported message.
-_ANY_TEXT = "…"
-# The words before an exit status: `exit code -9`, `exit status 137`, `returncode=-9`.
-_STATUS_WORDS = ("code", "status", "exitcode", "returncode")
-# The lookup parses no traceback, so for it an error's own lines are this many letters around the hit.
-_OWN_ERROR_LETTERS = 1500
+__all__ = ["entry_files", "export_search", "read_release_tables_with", "release_tables"]
+
+RELEASE_TABLES = Path(__file__).parent / "_releases/tables"
 
 
-def export(entries: Mapping[str, Entry]) -> dict[str, Any]:
-    """Plain JSON values. Equal entries give equal data, in the same order."""
-    return {
-        "messages": [message for entry in entries.values() if not entry.plain_bug for message in _messages(entry)],
-        "search": export_search(entries),
-        "tables": {path.name: path.read_text(encoding="utf-8") for path in sorted(bundled_folder().glob("tables/*"))},
-    }
+def entry_files(entries: Mapping[str, Entry]) -> Iterator[tuple[str, Path]]:
+    """A folder that loads as exactly these entries: each file's name in it, and where that file lies."""
+    folder = bundled_folder()
+    for path in sorted(folder.rglob("*")):
+        if path.is_file() and path.suffix != ".md":
+            yield path.relative_to(folder).as_posix(), path
+    for entry in entries.values():
+        yield f"{entry.area}/{entry.id}.md", Path(entry.path)
 
 
-def _messages(entry: Entry) -> Iterator[dict[str, Any]]:
-    """Keys with an empty value are left out."""
-    for signature in signatures_of(entry):
-        # These need a parsed traceback, which the lookup does not have.
-        if signature.exception or signature.frame or signature.raised_in:
-            continue
-        has_conditions = signature.with_all or signature.with_any or signature.unless
-        for text in _wordings(signature):
-            fields = {
-                "entry": entry.id,
-                "text": text,
-                "fallback": entry.fallback,
-                "all": _folded(signature.with_all),
-                "any": _folded(signature.with_any),
-                "unless": _folded(signature.unless),
-                "within": has_conditions and (signature.within or _OWN_ERROR_LETTERS),
-                "wholeLine": signature.whole_line,
-                "atEnd": signature.at_end,
-            }
-            yield {name: value for name, value in fields.items() if value}
+def release_tables() -> dict[str, Path]:
+    """Each table's file, by the name under which the library asks for it."""
+    return {path.relative_to(RELEASE_TABLES).as_posix(): path for path in sorted(RELEASE_TABLES.rglob("*.xz"))}
 
 
-def _folded(conditions: tuple[str, ...]) -> list[str]:
-    return [fold(longest_literal(condition)) for condition in conditions]
-
-
-def _wordings(signature: Signature) -> list[str]:
-    """A signature's text, or the usual ways in which a log reports its signal."""
-    signal = signature.signal
-    if signal is None:
-        return [SIGNATURE_SYNTAX.sub(lambda found: found["escaped"] or _ANY_TEXT, signature.text)]
-    if signal in WINDOWS_FAILURES:
-        return [f"{signal:#x}", str(signal), str(signal - 2**32)]
-    # Programs exit with -1 for any failure, so it says nothing about signal 1.
-    statuses = [status for status in (-signal, 128 + signal) if status != -1]
-    names = [f"SIG{name}" for name, number in SIGNALS.items() if number == signal]
-    return [*(f"{word} {status}" for word in _STATUS_WORDS for status in statuses), f"signal {signal}", *names]
+def read_release_tables_with(read: Callable[[str], bytes]) -> None:
+    """For a page, which loads a table only when an error needs it."""

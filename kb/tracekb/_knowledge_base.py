@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
 
 from tracekb._diagnosis.model import Diagnosis
 from tracekb._entries.loading import load_entries
@@ -72,12 +71,6 @@ class KnowledgeBase:
         shown = min(matches, key=lambda match: self.entries[match.id].fallback).id
         first = self._knowledge.index.result(shown, results[0].score, terms_of(query))
         return [first, *(result for result in results if result.id != shown)][:limit]
-
-    def export(self) -> dict[str, Any]:
-        """The data that the static site's lookup runs on. Its shape may change in any release."""
-        from tracekb._browser_export import export
-
-        return export(self._knowledge.entries)
 
 
 def load(*folders: str | os.PathLike[str]) -> KnowledgeBase:

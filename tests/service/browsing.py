@@ -1,5 +1,9 @@
 """What a person does in the browser, for the service's tests and the static site's."""
 
+import base64
+import gzip
+import json
+
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import Locator, Page, expect
 
@@ -39,9 +43,36 @@ def clipboard(page: Page) -> str:
     return page.evaluate("navigator.clipboard.readText()")
 
 
-def selected_text(page: Page) -> str:
-    expect(page.locator("#log")).to_be_focused()
-    return page.locator("#log").evaluate("box => box.value.slice(box.selectionStart, box.selectionEnd)")
+def open_the_fold(page: Page) -> Locator:
+    fold = page.locator("details.rest")
+    fold.locator("> summary").click()
+    return fold
+
+
+def line_behind(number: Locator) -> str:
+    """Follows a line's number into the log, and comes back."""
+    number.click()
+    text = number.page.locator("dialog .hit samp").inner_text()
+    number.page.keyboard.press("Escape")
+    return text
+
+
+def copied_link(page: Page) -> tuple[str, list[str]]:
+    """The link, and the lines that the page showed before it was copied."""
+    page.evaluate("navigator.clipboard.writeText('nothing yet')")
+    page.get_by_role("button", name="Copy link").click()
+    expect(page.get_by_label("The link", exact=True)).to_be_visible()
+    shown = page.locator("dialog .sent samp").all_text_contents()
+    assert clipboard(page) == "nothing yet"
+    page.get_by_role("button", name="Copy this link").click()
+    expect(page.get_by_role("button", name="Copied")).to_be_visible()
+    page.keyboard.press("Escape")
+    return clipboard(page), shown
+
+
+def files_in(link: str) -> dict[str, str]:
+    packed = link.partition("#log=")[2]
+    return dict(json.loads(gzip.decompress(base64.urlsafe_b64decode(packed + "=" * (-len(packed) % 4)))))
 
 
 def accessibility_findings(page: Page) -> list[str]:

@@ -15,7 +15,10 @@ _CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome")
 @pytest.fixture(scope="session")
 def team_folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("team")
-    write_entry(folder, extra='explains = ["horovod-worker-exited"]\ntags = ["feature-store"]')
+    session = "```console\n$ lease show clicks\nlapsed 2 h ago\n$ lease renew clicks\nrenewed\n```"
+    body = f"The job outlived its lease, so [renew it](#fix).\n\n## Fix\nRenew it.\n\n{session}\n"
+    extra = 'explains = ["horovod-worker-exited"]\ntags = ["feature-store"]\ncommand = "lease renew {table}"'
+    write_entry(folder, body=body, extra=extra)
     write_hostile_entry(folder)
     return folder
 

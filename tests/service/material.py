@@ -1,6 +1,9 @@
 """Logs, entries and request bodies that several test files use."""
 
+import io
+import json
 import re
+import zipfile
 from importlib.resources import files
 from pathlib import Path
 
@@ -48,6 +51,24 @@ ATTACK = "</textarea></script><script>window.ran = 1</script><img src=x onerror=
 def healthy(size: int) -> str:
     """About `size` characters of a job that is going well."""
     return "".join(f"step {n:07} | loss {9 / (n + 3):.4f} | lr 3e-4 | 5.2 it/s\n" for n in range(size // 47))
+
+
+def zipped(members: dict[str, str]) -> bytes:
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, text in members.items():
+            archive.writestr(name, text)
+    return packed.getvalue()
+
+
+def notebook(*cells: tuple[str, str]) -> bytes:
+    """Each cell's source and output. Every cell has drawn a plot too."""
+    plot = {"output_type": "display_data", "data": {"image/png": "iVBORw0KGgo" * 20_000}}
+    made = [
+        {"cell_type": "code", "source": source, "outputs": [plot, {"output_type": "stream", "text": output}]}
+        for source, output in cells
+    ]
+    return json.dumps({"cells": made, "nbformat": 4}, indent=1).encode()
 
 
 def write_entry(

@@ -23,7 +23,7 @@ class Links:
         return self.root if self.form == "service" else self.page("index")
 
     def page(self, name: str, anchor: str = "") -> str:
-        """The address of `index`, `entries`, `tags` or `entries/<id>`, or of a place in it."""
+        """The address of `index`, `entries`, `entries/<id>` or another page, or of a place in it."""
         if self.form == "single-file":
             return "#" + quote(self.anchor(name, anchor) if anchor else name)
         suffix = ".html" if self.form == "folder" else ""

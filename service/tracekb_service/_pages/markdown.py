@@ -19,9 +19,10 @@ from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
-from tracekb._text.markup import WEB_LINK, CodeBlock, blocks_of, entry_link
+from tracekb._text.markup import WEB_LINK, CodeBlock, EntryLink, blocks_of, entry_link
 
-# Takes an entry's id and an anchor in it. Gives its address, or None if there is no such entry.
+# Takes an entry's id, which is empty for the text's own, and an anchor in it.
+# Gives its address, or None if there is no such entry.
 Resolve = Callable[[str, str], str | None]
 
 _LIST_ITEM = re.compile(r"(?:[-*+]|\d+\.) ")
@@ -50,6 +51,11 @@ def render(text: str, resolve: Resolve) -> Markup:
     converter.inlinePatterns.register(_BareUrls(_BARE_URL, converter), "bare_urls", 105)
     converter.treeprocessors.register(_Targets(resolve), "targets", -10)
     return Markup(_CLEANER.clean(converter.convert(text)))
+
+
+def anchor_of(heading: str) -> str:
+    """What a link to one of an entry's sections has after its `#`."""
+    return re.sub(r"\s+", "-", heading.lower())
 
 
 def plain_text(html: Markup) -> str:
@@ -127,7 +133,7 @@ class _Targets(Treeprocessor):
                 element.tag, element.text = "a", element.get("alt") or "image"
                 element.set("href", element.get("src", ""))
             if element.tag == "a" and not WEB_LINK.match(target := element.get("href", "")):
-                entry = entry_link(target)
+                entry = EntryLink("", target[1:]) if target.startswith("#") else entry_link(target)
                 if address := entry and self._resolve(entry.id, entry.anchor):
                     element.set("href", address)
                 elif "\x02" not in target:  # Python-Markdown's own encoding of <someone@example.org>

@@ -1,14 +1,15 @@
 """The files that ship with the pages: styles, scripts and sample logs."""
 
+import json
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
 MEDIA_TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 SHARED_ASSETS = ("style.css", "icon.svg")
-_SHARED_SCRIPTS = ("page.js", "logs.js", "result.js", "paste.js")
+_SHARED_SCRIPTS = ("page.js", "logs.js", "box.js", "result.js", "paste.js")
 SERVICE_SCRIPTS = (*_SHARED_SCRIPTS, "submit.js")
-SITE_SCRIPTS = (*_SHARED_SCRIPTS, "data.js", "lookup.js", "search.js", "offline.js")
+SITE_SCRIPTS = (*_SHARED_SCRIPTS, "data.js", "search.js", "offline.js")
 # With Pyodide, for the page that has the paste box.
 LIBRARY_SCRIPTS = (*SITE_SCRIPTS[:-1], "library.js", "offline.js")
 
@@ -33,3 +34,9 @@ def packaged_text(*path: str) -> str:
 
 def samples() -> dict[str, Sample]:
     return {name: Sample(title, packaged_text("samples", f"{name}.log")) for name, title in _SAMPLE_TITLES.items()}
+
+
+def script_of(name: str, data: object) -> str:
+    """With every "<" escaped, no text can close the script element that a single file holds this in."""
+    document = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
+    return f"const {name} = {document};\n"

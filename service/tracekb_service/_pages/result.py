@@ -1,4 +1,4 @@
-"""Lays a diagnosis out for the result page. What leads, and the order within each part, is the diagnosis's own."""
+"""Lays out the fold under the page's short answer. The order within each part is the diagnosis's own."""
 
 from dataclasses import dataclass
 
@@ -20,19 +20,17 @@ class Effect:
 
 @dataclass(frozen=True, slots=True)
 class Layout:
-    """`shown` is the error at the top, and `exceptions` its chain, or itself alone.
+    """`shown` is the first error, and `exceptions` its chain, or itself alone.
 
-    `is_named` says that the lead's title is the answer, and `is_answer` that its fix is the advice to give.
+    `is_answer` says that the lead's fix is advice to give, which that of a follow-on error is not.
     Each match but the lead is in one of `effects`, `others` and `notices`, or is named in `diagnosis.beside`.
     """
 
     shown: Failure | None
     exceptions: tuple[Failure, ...]
-    is_named: bool
     is_answer: bool
     further_lines: tuple[Evidence, ...]
     effects: tuple[Effect, ...]
-    has_ranks: bool
     others: tuple[Match, ...]
     outlived: tuple[Unexplained, ...]
     notices: tuple[Match, ...]
@@ -60,17 +58,10 @@ def lay_out(diagnosis: Diagnosis) -> Layout:
     return Layout(
         shown=shown,
         exceptions=diagnosis.chain or ((shown,) if shown else ()),
-        is_named=is_named,
         is_answer=bool(lead and (is_named or is_shown or lead.role == "harmless")),
         further_lines=tuple(further[:MAX_FURTHER_LINES]),
         effects=effects,
-        has_ranks=bool(shown and shown.rank is not None and _ranks_in(effects) - {shown.rank}),
         others=tuple(match for match in unplaced.values() if match.role != "harmless"),
         outlived=tuple(error for error in diagnosis.outlived if not diagnosis.shows(error)),
         notices=tuple(match for match in unplaced.values() if match.role == "harmless"),
     )
-
-
-def _ranks_in(effects: tuple[Effect, ...]) -> set[int]:
-    own = {line.rank for effect in effects for line in effect.match.evidence if line.rank is not None}
-    return own.union(*(_ranks_in(effect.effects) for effect in effects))

@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import json
 import os
 import re
 from collections.abc import Iterator
@@ -13,13 +12,22 @@ from urllib.parse import quote
 from markupsafe import Markup
 
 from tracekb import Entry, EntryError, KnowledgeBase, TracekbError
+from tracekb._browser_export import export_search
 from tracekb._text.urls import check_base_url
 from tracekb_service._pages.links import Links
-from tracekb_service._pages.markdown import plain_text, render
-from tracekb_service._pages.packaged import LIBRARY_SCRIPTS, SHARED_ASSETS, SITE_SCRIPTS, packaged_text, samples
-from tracekb_service._pages.render import Pages, kind_of
+from tracekb_service._pages.markdown import anchor_of, plain_text, render
+from tracekb_service._pages.packaged import (
+    LIBRARY_SCRIPTS,
+    SHARED_ASSETS,
+    SITE_SCRIPTS,
+    packaged_text,
+    samples,
+    script_of,
+)
+from tracekb_service._pages.render import Pages
+from tracekb_service._pages.shelves import kind_of
 from tracekb_service._site.output import check_target, write_file, write_folder
-from tracekb_service._site.runtime import runtime_script
+from tracekb_service._site.runtime import runtime_script, table_scripts
 
 
 def build_site(
@@ -48,34 +56,41 @@ def build_site(
 
 
 def _check_links(entry: Entry, base: KnowledgeBase) -> None:
-    def resolve(entry_id: str, _anchor: str) -> str:
-        if entry_id not in base.entries:
-            lines = Path(entry.path).read_bytes().split(b"\n")
-            spelt = re.compile(rb"(?<![\w-])%s(?:\.md|[\"'])" % re.escape(entry_id.encode()))
-            line = next((number for number, text in enumerate(lines, 1) if spelt.search(text)), None)
-            raise EntryError(entry.path, line, f"the link to {entry_id} names no entry")
-        return entry_id
+    def refusal(written: str, problem: str) -> EntryError:
+        lines = Path(entry.path).read_bytes().split(b"\n")
+        line = next((number for number, text in enumerate(lines, 1) if re.search(written.encode(), text)), None)
+        return EntryError(entry.path, line, problem)
+
+    def resolve(entry_id: str, anchor: str) -> str:
+        linked = base.entries.get(entry_id or entry.id)
+        if linked is None:
+            raise refusal(rf"(?<![\w-]){re.escape(entry_id)}(?:\.md|[\"'])", f"the link to {entry_id} names no entry")
+        if anchor and anchor not in map(anchor_of, linked.sections):
+            raise refusal(re.escape(f"#{anchor}"), f"the link to #{anchor} names no section of {linked.id}")
+        return linked.id
 
     for effect in entry.explains:
         resolve(effect, "")
     for text in (entry.summary, *entry.sections.values()):
-        if ".md" in text:
+        if ".md" in text or "](#" in text:
             render(text, resolve)
 
 
-def _contents(base: KnowledgeBase, runs_library: bool) -> Iterator[tuple[str, str, dict[str, Any]]]:
+def _contents(pages: Pages, runs_library: bool) -> Iterator[tuple[str, str, dict[str, Any]]]:
     """Each page's name, its template and the template's values."""
     library = {"runs_library": True, "scripts": LIBRARY_SCRIPTS} if runs_library else {}
     yield "index", "index.html", {"typed": "", "diagnosis": None, "refusal": None, **library}
     yield "entries", "entries.html", {}
     yield "tags", "tags.html", {}
-    for entry in base.entries.values():
+    for shelf in (*pages.products.values(), *pages.tags.values()):
+        yield shelf.page, "shelf.html", {"shelf": shelf}
+    for entry in pages.base.entries.values():
         yield f"entries/{entry.id}", "entry.html", {"entry": entry}
 
 
 def _folder(pages: Pages, base_url: str | None, runtime: str) -> Iterator[tuple[str, str]]:
     addresses = []
-    for page, template, values in _contents(pages.base, bool(runtime)):
+    for page, template, values in _contents(pages, bool(runtime)):
         canonical = base_url and (f"{base_url}/" if page == "index" else f"{base_url}/{quote(page)}.html")
         addresses.append(canonical)
         yield f"{page}.html", pages.render(template, Links("folder", page.count("/")), canonical=canonical, **values)
@@ -83,6 +98,7 @@ def _folder(pages: Pages, base_url: str | None, runtime: str) -> Iterator[tuple[
         yield f"assets/{name}", _asset(name, pages, Links("folder"))
     if runtime:
         yield "assets/runtime.js", runtime
+        yield from ((f"releases/{name}.js", script) for name, script in table_scripts().items())
     # Without it, GitHub Pages runs the folder through Jekyll.
     yield ".nojekyll", ""
     if base_url:
@@ -92,7 +108,8 @@ def _folder(pages: Pages, base_url: str | None, runtime: str) -> Iterator[tuple[
 def _single_file(pages: Pages, runtime: str) -> str:
     links = Links("single-file")
     style = packaged_text("assets", "style.css")
-    script = runtime + "\n".join(_asset(name, pages, links) for name in (LIBRARY_SCRIPTS if runtime else SITE_SCRIPTS))
+    assets = [_asset(name, pages, links) for name in (LIBRARY_SCRIPTS if runtime else SITE_SCRIPTS)]
+    script = "\n".join([runtime, *assets, *table_scripts().values()] if runtime else assets)
     return pages.render(
         "single-file.html",
         links,
@@ -103,7 +120,7 @@ def _single_file(pages: Pages, runtime: str) -> str:
         icon="data:image/svg+xml," + quote(packaged_text("assets", "icon.svg")),
         contents=[
             Markup(pages.render(template, links, layout="bare.html", name=page, **values))
-            for page, template, values in _contents(pages.base, bool(runtime))
+            for page, template, values in _contents(pages, bool(runtime))
         ],
     )
 
@@ -115,15 +132,13 @@ def _digest(text: str) -> str:
 def _asset(name: str, pages: Pages, links: Links) -> str:
     if name != "data.js":
         return packaged_text("assets", name)
-    exported = pages.base.export()
     data = {
-        "messages": exported["messages"],
-        "search": exported["search"],
+        "search": export_search(pages.base.entries),
         "pages": {
             entry.id: {
                 "title": entry.title,
                 "role": kind_of(entry),
-                "summary": plain_text(pages.markdown(entry.summary, links)),
+                "summary": plain_text(pages.markdown(entry.summary, links, entry.id)),
                 "messages": entry.messages,
                 "href": links.entry(entry.id),
             }
@@ -131,6 +146,4 @@ def _asset(name: str, pages: Pages, links: Links) -> str:
         },
         "samples": {name: sample.log for name, sample in samples().items()},
     }
-    # With every "<" escaped, no text can close the script element that a single file holds this in.
-    document = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
-    return f"const TRACEKB = {document};\n"
+    return script_of("TRACEKB", data)

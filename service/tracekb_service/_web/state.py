@@ -39,8 +39,8 @@ class State:
         work = partial(perform, task, self.settings.max_log_bytes, upload.exit_code, context)
         return self.workers.run(self.base, work, upload.body) if self.workers else work(self.base, upload.body())
 
-    def diagnose(self, upload: Upload, context: int = 0) -> Diagnosis:
-        diagnosis = self.run(diagnose_once, upload, context)
+    def diagnose(self, upload: Upload, context: int = 0, task: Task[Diagnosis] = diagnose_once) -> Diagnosis:
+        diagnosis = self.run(task, upload, context)
         self.metrics.count_diagnosis(diagnosis)
         return diagnosis
 

@@ -1,5 +1,6 @@
 """The routes for people."""
 
+from functools import partial
 from typing import Any
 
 from flask import Blueprint, Response, jsonify, request
@@ -7,10 +8,12 @@ from werkzeug.exceptions import HTTPException, NotFound
 from werkzeug.http import HTTP_STATUS_CODES
 
 from tracekb_service._pages.excerpt import excerpt_of
+from tracekb_service._pages.job import diagnosis_of, lines_around
 from tracekb_service._pages.links import Links
 from tracekb_service._pages.packaged import MEDIA_TYPES, SERVICE_SCRIPTS, SHARED_ASSETS, packaged_text, samples
 from tracekb_service._pages.result import CONTEXT_LINES
 from tracekb_service._web.state import state
+from tracekb_service._web.tasks import Task
 from tracekb_service._web.upload import Upload, read_page_upload
 
 SEARCH_RESULTS = 20
@@ -30,9 +33,12 @@ def error_page(status: int, detail: str) -> Response:
 
 @views.route("/", methods=["GET", "POST"])
 def home() -> Response:
-    if request.method == "POST" and "excerpt" in request.args:
-        return _excerpt()
     service = state()
+    if request.method == "POST" and "excerpt" in request.args:
+        return _for_the_script(excerpt_of)
+    if request.method == "POST" and (line := request.args.get("line", type=int)):
+        source = request.args.get("source", "")
+        return _for_the_script(partial(lines_around, source, min(max(line, 1), 2**31), service.settings.max_log_bytes))
     upload = diagnosis = refusal = None
     status = 200
     try:
@@ -41,7 +47,7 @@ def home() -> Response:
         elif sample := samples().get(request.args.get("sample", "")):
             upload = Upload(sample.log.encode(), typed=sample.log)
         if upload:
-            diagnosis = service.diagnose(upload, CONTEXT_LINES)
+            diagnosis = service.diagnose(upload, CONTEXT_LINES, diagnosis_of)
     except HTTPException as error:
         refusal, status = error.description, error.code or 400
     # The page's script asks for the result alone, and so keeps the paste where it is.
@@ -52,17 +58,18 @@ def home() -> Response:
         diagnosis=diagnosis,
         comment=diagnosis.to_markdown(service.base_url, whole=True) if diagnosis else "",
         refusal=refusal,
+        max_bytes=service.settings.max_log_bytes,
     )
     response.cache_control.no_store = request.method == "POST"
     return response
 
 
-def _excerpt() -> Response:
-    """What the page's script puts into a shared link."""
+def _for_the_script(task: Task[dict[str, Any]]) -> Response:
+    """JSON about the posted logs: the lines for a shared link, or those around one line."""
     service = state()
     try:
         upload = read_page_upload(request, service.settings.max_log_bytes)
-        response = jsonify(service.run(excerpt_of, upload))
+        response = jsonify(service.run(task, upload))
     except HTTPException as error:
         response = jsonify(refusal=error.description)
         response.status_code = error.code or 400
@@ -84,6 +91,14 @@ def entries() -> Response:
 @views.get("/tags")
 def tags() -> Response:
     return _page("tags.html")
+
+
+@views.get("/<any(products, tags):kind>/<name>")
+def shelf(kind: str, name: str) -> Response:
+    pages = state().current.pages
+    if found := (pages.products if kind == "products" else pages.tags).get(name):
+        return _page("shelf.html", shelf=found)
+    raise NotFound
 
 
 @views.get("/entries/<entry_id>")

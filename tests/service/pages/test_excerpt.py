@@ -1,42 +1,86 @@
-from service.material import RANK_0, RANK_1, SECRET, UNKNOWN, healthy
-from tracekb_service._pages.excerpt import MAX_CHARACTERS, REACHES, excerpt_of
+import lzma
+
+import pytest
+
+import tracekb
+from service.material import RANK_0, RANK_1, SECRET, UNKNOWN, healthy, notebook, write_entry, zipped
+from tracekb_service._pages.excerpt import MAX_CHARACTERS, excerpt_of
+
+PASSWORD = "c0rrect-h0rse-9"
+KEY_LINES = ["MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7" + f"{number:012}" for number in range(30)]
+KEY = ["-----BEGIN PRIVATE KEY-----", *KEY_LINES, "c2hvcnQ=", "-----END PRIVATE KEY-----"]
+
+
+def files_for(logs, base):
+    return dict(excerpt_of(logs.encode() if isinstance(logs, str) else logs, base.match)["files"])
+
+
+def lines_of(text):
+    return [line for line in text.split("\n") if line]
 
 
 def test_an_excerpt_keeps_its_line_numbers_and_drops_the_rest(team_base):
     log = healthy(50_000) + UNKNOWN
-    excerpt = excerpt_of(log.encode(), team_base.match)
-    [(_, text)] = excerpt["files"]
+    text = files_for(log, team_base)["log"]
     assert team_base.match(text).root == team_base.match(log).root
-    assert excerpt["lines"] == len([line for line in text.split("\n") if line]) <= REACHES[0] + 1
+    assert len(lines_of(text)) <= 6
 
 
 def test_it_reaches_further_when_a_traceback_is_longer(team_base):
-    log = UNKNOWN.replace(
-        "ZebraError", "".join(f'  File "m{n}.py", line 1, in f\n    g()\n' for n in range(12)) + "ZebraError"
-    )
-    assert excerpt_of(log.encode(), team_base.match)["files"] == [["log", log]]
+    frames = "".join(f'  File "m{n}.py", line 1, in f\n    g()\n' for n in range(12))
+    log = UNKNOWN.replace("ZebraError", frames + "ZebraError")
+    assert files_for(log, team_base) == {"log": log}
 
 
-def test_a_secret_is_masked_even_with_a_colour_code_inside(team_base):
-    log = f"using {SECRET[:9]}\x1b[1m{SECRET[9:]}\n{UNKNOWN}"
-    assert excerpt_of(log.encode(), team_base.match)["files"] == [["log", f"using [masked]\n{UNKNOWN}"]]
+def test_it_holds_the_far_line_that_the_step_rests_on_and_not_its_neighbours(tmp_path):
+    note = """[[notes]]
+if = "setting('lease_hours') > 1"
+say = "The lease was short."
+fix = "Raise `lease_hours` from {setting('lease_hours')}."
+"""
+    write_entry(tmp_path, extra=note)
+    base, settings = tracekb.load(tmp_path), "Namespace(epochs=3, lease_hours=6)"
+    log = f"our private plan\n{settings}\n{healthy(50_000)}LeaseError: the feature store lease for ads has lapsed\n"
+    text = files_for(log, base)["log"]
+    assert base.match(text).step.text == "Raise `lease_hours` from 6."
+    assert lines_of(text)[0] == settings
 
 
-def test_a_secret_that_a_terminal_wrapped_does_not_travel(team_base):
-    log = f"using {SECRET[:9]}\n{SECRET[9:]} today\n{UNKNOWN}"
-    [(_, text)] = excerpt_of(log.encode(), team_base.match)["files"]
-    assert text == log.replace(SECRET[9:], "[masked]")
+@pytest.mark.parametrize(
+    ("before", "hidden"),
+    [
+        (f"using {SECRET[:9]}\x1b[1m{SECRET[9:]}", SECRET[9:]),
+        (f"using {SECRET[:9]}\n{SECRET[9:]} today", SECRET[9:]),
+        (f'{{"note": "using\\n{SECRET}"}}', SECRET),
+        (f"  - name: DB_PASSWORD\n    value: {PASSWORD}", PASSWORD),
+        ("\n".join(f"[rank0]: {line}" for line in KEY), "c2hvcnQ="),
+    ],
+    ids=["colour code inside", "wrapped", "after an escaped line break", "name on the line above", "end of a key"],
+)
+def test_a_secret_beside_the_error_does_not_travel(team_base, before, hidden):
+    text = files_for(f"{before}\nZebraError: the quagga has no stripes left\n", team_base)["log"]
+    assert "[masked]" in text
+    assert hidden not in text
 
 
-def test_a_secret_after_an_escaped_line_break_does_not_travel(team_base):
-    log = f'{{"note": "using\\n{SECRET}"}}\n{UNKNOWN}'
-    assert excerpt_of(log.encode(), team_base.match)["files"] == [["log", log.replace(SECRET, "[masked]")]]
+def test_a_secret_in_a_files_name_does_not_travel(team_base):
+    assert files_for({f"{SECRET}.log": UNKNOWN.encode()}, team_base) == {"[masked].log": UNKNOWN}
 
 
-def test_files_keep_their_names(team_base):
-    files = {"a.log": RANK_0, "b.log": RANK_1}
-    excerpt = excerpt_of({name: text.encode() for name, text in files.items()}, team_base.match)
-    assert dict(excerpt["files"]) == files
+def test_files_keep_their_names_and_one_without_an_error_stays_out(team_base):
+    files = {"a.log": "our private plan\n", "b.log": UNKNOWN}
+    assert files_for({name: text.encode() for name, text in files.items()}, team_base) == {"b.log": UNKNOWN}
+
+
+def test_a_packed_log_travels_as_its_text(team_base):
+    assert files_for(lzma.compress(UNKNOWN.encode()), team_base) == {"log": UNKNOWN}
+    files = files_for({"logs.zip": zipped({"a.log": RANK_0, "b.log": RANK_1})}, team_base)
+    assert files["logs.zip/b.log"] == RANK_1
+
+
+def test_of_a_notebook_only_the_failed_cells_output_travels(team_base):
+    cells = notebook((f"login('{PASSWORD}')", "welcome\n"), ("plan = schedule(shards)", UNKNOWN))
+    assert files_for(cells, team_base) == {"cell 2": UNKNOWN}
 
 
 def test_there_is_no_link_where_no_short_excerpt_would_do(team_base):

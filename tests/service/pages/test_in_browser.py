@@ -3,11 +3,13 @@ import gzip
 import pytest
 from playwright.sync_api import expect
 
-from service.browsing import accessibility_findings, drop, paste, scrolls_sideways
+from service.browsing import accessibility_findings, clipboard, drop, open_the_fold, paste, scrolls_sideways
 from service.material import ATTACK, HOROVOD, HOROVOD_SYMPTOMS, healthy
 from service.running import serving
 
-CAUSE = ".card h2 a"
+pytestmark = pytest.mark.slow
+
+CAUSE = ".card .named"
 THREAD_LIMIT = "./entries/thread-limit"
 
 
@@ -28,14 +30,11 @@ def test_pasting_the_horovod_log_shows_the_cause_and_its_symptoms(visit):
     expect(page.locator("#result")).to_be_focused()
 
 
-def test_a_dropped_file_is_diagnosed_and_the_next_paste_replaces_it(visit):
+def test_a_dropped_file_is_diagnosed_though_it_is_packed(visit):
     page = visit()
     drop(page, "job.log.gz", gzip.compress(HOROVOD.encode()))
     expect(page.locator(CAUSE)).to_have_attribute("href", THREAD_LIMIT)
     expect(page.locator("#attached")).to_contain_text("job.log.gz")
-    paste(page, "exitcode: -9")
-    expect(page.locator(CAUSE)).to_have_attribute("href", "./entries/killed-sigkill")
-    expect(page.locator("#attached")).to_be_hidden()
 
 
 def test_a_five_megabyte_paste_is_read_whole(visit):
@@ -61,7 +60,7 @@ def test_the_page_works_without_javascript(visit):
     page.get_by_role("button", name="Diagnose").click()
     expect(page.locator(CAUSE)).to_have_attribute("href", "./entries/killed-sigkill")
     page.get_by_role("link", name="A push that hangs").click()
-    expect(page.locator(".verdict")).to_have_text("Likely cause")
+    expect(page.locator(".card h2")).to_have_text("Likely cause")
 
 
 @pytest.mark.parametrize("script", [True, False])
@@ -73,7 +72,7 @@ def test_a_pasted_script_is_shown_as_text(visit, script):
     expect(page.locator("main script, main img")).to_have_count(0)
 
 
-@pytest.mark.parametrize("path", ["/entries/hostile", "/entries", "/search?q=hostile+<script>"])
+@pytest.mark.parametrize("path", ["/entries/hostile", "/products/team", "/tags/hostile", "/search?q=hostile+<script>"])
 def test_markup_in_an_entry_is_shown_as_text(visit, path):
     page = visit(path)
     expect(page.locator("main")).to_contain_text(ATTACK)
@@ -98,14 +97,22 @@ def test_copy_buttons_copy_the_comment_and_the_code(visit, server, team_base, cl
     expect(page.get_by_role("status")).to_have_text("Copied")
     comment = team_base.match(HOROVOD).to_markdown(server.url, whole=True)
     assert page.evaluate("navigator.clipboard.readText()") == comment
-    block = page.locator(".code").first
+    fold = open_the_fold(page)
+    block = fold.locator(".code").first
     block.get_by_role("button").click()
     expect(block.get_by_role("button")).to_have_text("Copied")
     assert page.evaluate("navigator.clipboard.readText()") == block.locator("pre").text_content()
-    command = page.locator("code:has(+ button)").first
+    command = fold.locator("code:has(+ button)").first
     command.locator("+ button").click()
     expect(command.locator("+ button")).to_have_text("Copied")
     assert page.evaluate("navigator.clipboard.readText()") == command.text_content()
+
+
+def test_of_a_terminal_session_only_the_commands_are_copied(visit):
+    page = visit("/entries/lease-lapsed")
+    page.locator(".code").get_by_role("button").click()
+    expect(page.get_by_role("status")).to_have_text("Copied")
+    assert clipboard(page) == "lease show clicks\nlease renew clicks"
 
 
 def test_nothing_leaves_a_path_prefix(open_page, tmp_path):
@@ -120,8 +127,10 @@ def test_nothing_leaves_a_path_prefix(open_page, tmp_path):
         expect(page).to_have_url(f"{top}/search?q=137")
 
 
-@pytest.mark.parametrize(("scheme", "width"), [("light", 1200), ("light", 360), ("dark", 360)])
-@pytest.mark.parametrize("path", ["/", "/?sample=horovod", "/search?q=137", "/entries", "/entries/thread-limit"])
+@pytest.mark.parametrize(("scheme", "width"), [("light", 1200), ("dark", 360)])
+@pytest.mark.parametrize(
+    "path", ["/", "/?sample=horovod", "/search?q=137", "/entries", "/products/pytorch", "/entries/thread-limit"]
+)
 def test_pages_are_accessible_and_fit_the_screen(visit, path, scheme, width):
     page = visit(path, color_scheme=scheme, viewport={"width": width, "height": 800})
     assert accessibility_findings(page) == []

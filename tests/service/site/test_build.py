@@ -89,6 +89,13 @@ def test_a_broken_link_names_its_file_and_leaves_the_site_whole(site, site_copy,
     assert contents(site_copy) == contents(site)
 
 
+@pytest.mark.parametrize("target", ["thread-limit.md#nope", "#nope"])
+def test_a_link_to_a_section_that_does_not_exist_fails_the_build(tmp_path, target):
+    path = write_entry(tmp_path / "team", body=f"Summary.\n\n## Fix\nSee [this]({target}).\n")
+    with pytest.raises(tracekb.EntryError, match=f":{len(path.read_text().splitlines())}: the link to #nope names no"):
+        build_site(tracekb.load(path.parent), tmp_path / "site")
+
+
 def test_explaining_an_entry_that_does_not_exist_fails_the_build(tmp_path):
     path = write_entry(tmp_path / "team", extra='explains = ["no-such-entry"]')
     assert_refused(run("build", tmp_path / "site", "--entries", path.parent), f"{path}:5: the link to no-such-entry")

@@ -1,10 +1,6 @@
-import base64
-import gzip
-import io
 import json
 import subprocess
 import sys
-import tarfile
 from pathlib import Path
 
 import pytest
@@ -15,16 +11,22 @@ from hypothesis import strategies as st
 import tracekb
 from service.material import FENCE
 from service.running import run
+from tracekb._browser_export import release_tables
 from tracekb_service import build_site
 from tracekb_service._site.in_browser import automaton
 from tracekb_service._site.in_browser.cleaner import Cleaner
+from tracekb_service._site.runtime import library_files
 
 ANSWER_ALL = """
-import json, sys
+import base64, json, sys
+from pathlib import Path
 from tracekb_service._site.in_browser.answers import Answers
-answers = Answers("folder", 1 << 20)
-for log in json.load(sys.stdin):
-    print(answers.json([("log", log.encode())]))
+answers, (logs, tables) = Answers("folder"), json.load(sys.stdin)
+for log in logs:
+    question = {"name": "json", "files": [("Pasted log", log.encode())], "tables": {}}
+    while name := (reply := json.loads(answers.reply(question))).get("needs"):
+        question["tables"] = {name: base64.b64encode(Path(tables[name]).read_bytes())}
+    print(json.dumps(reply["answer"]))
 """
 
 
@@ -59,13 +61,12 @@ def test_the_stand_in_cleaner_keeps_only_what_is_allowed(html, clean):
     assert Cleaner({"p", "br", "a"}, {"a": {"href"}}, {"https"}).clean(html) == clean
 
 
-def test_the_packed_library_needs_nothing_else_and_answers_as_the_installed_one(library_site, team_base, tmp_path):
+@pytest.mark.slow
+def test_the_packed_library_needs_nothing_else_and_answers_as_the_installed_one(team_base, tmp_path):
     """It runs in a Python without site-packages, on each entry's first example and on all that notes rest on."""
-    runtime = json.loads((library_site / "assets/runtime.js").read_text().partition(" = ")[2].rstrip(";\n"))
-    with tarfile.open(
-        fileobj=io.BytesIO(gzip.decompress(base64.b64decode(runtime["packed"]["library.tar"])))
-    ) as packed:
-        packed.extractall(tmp_path, filter="data")
+    for name, data in library_files(team_base).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_bytes(data)
     logs = [
         log
         for entry in team_base.entries.values()
@@ -73,7 +74,7 @@ def test_the_packed_library_needs_nothing_else_and_answers_as_the_installed_one(
     ]
     answer = subprocess.run(
         [sys.executable, "-S", "-c", ANSWER_ALL],
-        input=json.dumps(logs),
+        input=json.dumps([logs, release_tables()], default=str),
         capture_output=True,
         text=True,
         cwd=tmp_path,
@@ -84,11 +85,13 @@ def test_the_packed_library_needs_nothing_else_and_answers_as_the_installed_one(
         assert json.loads(line) == team_base.match(log).to_dict(), log
 
 
+@pytest.mark.slow
 def test_the_command_writes_the_same_runtime_again(library_site, team_folder, pyodide, tmp_path):
     assert run("build", tmp_path, "--entries", team_folder, "--pyodide", pyodide, PYTHONHASHSEED="7").returncode == 0
     assert (tmp_path / "assets/runtime.js").read_bytes() == (library_site / "assets/runtime.js").read_bytes()
 
 
+@pytest.mark.slow
 def test_only_the_page_with_the_paste_box_may_run_webassembly(library_site, site):
     pages = [*library_site.rglob("*.html"), *site.rglob("*.html")]
     assert [page for page in pages if "wasm-unsafe-eval" in page.read_text()] == [library_site / "index.html"]

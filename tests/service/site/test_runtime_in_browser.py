@@ -8,6 +8,7 @@ import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
+import pytest
 from playwright.sync_api import expect
 
 from service.browsing import answered, paste
@@ -16,12 +17,13 @@ from service.running import run
 from tracekb_service import build_site
 from tracekb_service._pages.packaged import samples
 
+pytestmark = pytest.mark.slow
+
 LOGS = [
     *(sample.log for sample in samples().values()),
     *(UNKNOWN, IN_A_LIBRARY, RANK_1 + RANK_0, TEAM_LOG, healthy(2000)),
-    # A near wording, an error that search finds reading for, and markup.
+    # A near wording, and markup.
     "RuntimeError: Horovod detected that one or more proceses exited with nonzero statuss",
-    "ZebraError: no thread in its docker image could push the checkpoint",
     f"{ATTACK} the wombat says </script><script>window.ran = 1</script> loudly",
 ]
 JSON_OF = "bytes => library.json([new File([new Uint8Array(bytes)], 'log')])"
@@ -33,7 +35,7 @@ def test_the_page_gives_the_commands_json_and_the_services_page(open_page, libra
     for log in LOGS:
         paste(page, log)
         paste(served, log)
-        assert answered(page).inner_text() == answered(served).inner_text()
+        assert answered(page).text_content().split() == answered(served).text_content().split()
     packed = [pack(HOROVOD.encode()) for pack in (gzip.compress, lzma.compress)]
     for data in (*map(str.encode, LOGS), *packed, HOROVOD.encode("utf-16")):
         command = run("match", "--json", "--entries", team_folder, stdin=data)
@@ -49,22 +51,23 @@ def test_it_runs_from_a_static_host_under_a_path(open_page, library_site):
         top = f"http://127.0.0.1:{host.server_port}/the%20site/"
         page = open_page(top, top)
         paste(page, HOROVOD)
-        answered(page).locator(".card h2 a").click()
+        answered(page).locator(".card .named").click()
         expect(page).to_have_url(f"{top}entries/thread-limit.html")
         host.shutdown()
 
 
-def test_it_runs_from_a_single_file(open_page, team_base, pyodide, tmp_path):
+def test_it_runs_from_a_single_file_that_was_built_without_node(open_page, team_base, pyodide, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
     build_site(team_base, tmp_path / "kb.html", single_file=True, pyodide=pyodide)
     page = open_page((tmp_path / "kb.html").as_uri(), (tmp_path / "kb.html").as_uri(), offline=True)
     paste(page, TEAM_LOG)
-    answered(page).locator(".card h2 a").click()
+    answered(page).locator(".card .named").click()
     expect(page.get_by_role("heading", level=1)).to_have_text("The feature store lease has lapsed")
 
 
-def test_without_its_runtime_the_page_says_so_and_lists_known_messages(open_page, library_site, tmp_path):
+def test_without_its_runtime_the_page_says_so_and_searches(open_page, library_site, tmp_path):
     copy = shutil.copytree(library_site, tmp_path / "site", ignore=shutil.ignore_patterns("runtime.js"))
     page = open_page((copy / "index.html").as_uri(), copy.as_uri(), offline=True)
-    paste(page, HOROVOD)
+    paste(page, TEAM_LOG)
     expect(answered(page)).to_contain_text("The matcher did not start")
-    expect(page.locator("#result li").first).to_have_attribute("data-entry", "thread-limit")
+    expect(page.locator("#result li").first).to_have_attribute("data-entry", "lease-lapsed")

@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 import pytest
 
 from service.material import HOROVOD, RANK_0, RANK_1, UNKNOWN, form, healthy, sample
+from tracekb import Frame, Process
 from tracekb_service._pages.links import Links
 from tracekb_service._pages.packaged import samples
 from tracekb_service._pages.render import Pages
@@ -25,52 +26,66 @@ def assert_in_order(text, *pieces):
     assert places == sorted(places)
 
 
-def test_a_result_gives_the_cause_then_the_fix_then_the_chain_then_the_notices(server):
+def test_a_result_gives_the_error_and_the_step_and_then_folds_the_rest(server):
     answer = submit(server, sample("end-of-sequence") + HOROVOD)
     assert_in_order(
         result(answer),
         "Root cause",
-        "_start_new_thread(self._bootstrap",
         "<mark>can't start new thread</mark>",
-        "<h3>Confirm it",
-        "<h3>Fix",
+        "<h3>Do this",
+        '<details class="rest">',
+        "_start_new_thread(self._bootstrap",
+        "<h4>Confirm it",
+        "<h4>Fix",
         'class="chain"',
-        "<summary>Harmless notices",
+        "<h3>Harmless notices",
     )
     assert answer.headers["Cache-Control"] == "no-store"
 
 
 def test_an_unknown_error_gives_the_users_line_and_no_guesses(server):
     shown = result(submit(server, UNKNOWN.replace("no stripes left", "no thread in its docker image")))
-    assert_in_order(shown, "ZebraError in your code", "plan = schedule(shards)", "the quagga", "Start at your line")
+    assert_in_order(shown, "ZebraError in your code", "the quagga", "plan = schedule(shards)", "<h3>Do this")
     assert "entries/" not in shown
 
 
-def test_a_symptom_alone_says_where_else_to_look(server):
+def test_a_symptom_alone_is_not_called_the_cause(server):
     log = "RuntimeError: Horovod detected that one or more processes exited with non-zero status"
-    assert_in_order(result(submit(server, log)), "Only follow-on errors", "in another log", "horovod-worker-exited")
+    assert_in_order(result(submit(server, log)), "<h2>Follow-on error", "<h3>Do this", "horovod-worker-exited")
 
 
 def test_an_unexplained_error_beside_a_cause_is_listed_and_not_blamed(server):
     shown = result(submit(server, "ERROR: the quagga has no stripes left\n" + HOROVOD))
-    assert_in_order(shown, "Root cause", "<h3>Fix", "the quagga")
-    assert "true root" not in shown
+    assert_in_order(shown, "Root cause", "<h4>Fix", "the quagga")
+
+
+def test_the_first_processes_are_in_the_answer_and_all_are_in_the_fold(team_base):
+    rows = [Process("died", ranks=(1,), last_step=41, where=Frame("/srv/<b>.py", 7))]
+    rows += [Process("waiting", 2, (rank, rank + 1)) for rank in range(2, 12, 2)]
+    diagnosis = replace(team_base.match(RANK_1), processes=tuple(rows))
+    text = Pages(team_base).render("result.html", Links("service"), diagnosis=diagnosis, refusal=None, comment="")
+    answer, _, fold = text.partition('<details class="rest"')
+    assert re.findall(r"<th [^>]*>([^<]*)", answer) == ["Process", "Ending", "Last step", "Your line"]
+    assert_in_order(answer, "rank 1", "died", "step 41", "&lt;b&gt;.py:7", "ranks 6-7", "and 4 more")
+    assert "ranks 10-11" in fold
 
 
 def test_a_chain_is_drawn_in_the_order_that_it_was_raised(server):
     handled = UNKNOWN.replace("ZebraError: the quagga has no stripes left", "KeyError: 'stripes'")
     log = f"{handled}\nDuring handling of the above exception, another exception occurred:\n\n{UNKNOWN}"
-    assert_in_order(result(submit(server, log)), "This was being handled", "KeyError", "Then this was raised", "quagga")
+    fold = result(submit(server, log)).partition('class="rest"')[2]
+    assert_in_order(fold, "This was being handled", "KeyError", "Then this was raised", "quagga")
 
 
-def test_a_plain_bug_shows_the_users_line_then_who_followed_then_what_it_means(server):
+def test_a_plain_bug_shows_the_rank_and_the_users_line_then_what_it_means(server):
     shown = result(submit(server, RANK_1 + RANK_0))
-    assert_in_order(shown, "your line", "Who failed first", "entries/key-missing", "What to check", "Follow-on error")
+    assert_in_order(shown, "rank 1", "your line", "entries/key-missing", "What to check", "What followed from it")
 
 
 def test_a_plain_bugs_entry_is_not_badged_as_a_cause(server):
-    for path, pattern in (("/entries/key-missing", "</h1>"), ("/entries", "entries/key-missing")):
-        assert re.search(rf'{pattern}.*?class="badge [^>]*>([^<]*)', server.get(path).text, re.S)[1] == "Python error"
+    page = server.get("/entries/key-missing").text
+    assert re.search(r'</h1>.*?class="badge [^>]*>([^<]*)', page, re.S)[1] == "Python error"
+    assert "entries/key-missing" in server.get("/products/python").text.partition(">Python errors</h2>")[2]
 
 
 def test_notes_come_before_the_fix_and_are_not_kept(team_base):
@@ -78,8 +93,9 @@ def test_notes_come_before_the_fix_and_are_not_kept(team_base):
     lead = replace(diagnosis.lead, notes=("The limit was `<b>7</b>`.",), owner="the <i>platform</i> team")
     diagnosis = replace(diagnosis, lead=lead, matches=(lead,), warnings=("<u>a.gz</u> is cut off.",))
     text = pages.render("result.html", Links("service"), diagnosis=diagnosis, refusal=None, comment="")
-    assert_in_order(text, "&lt;u&gt;a.gz", "In this log", "&lt;b&gt;7", "<h3>Fix", "&lt;i&gt;platform")
-    assert not any("The limit was" in kept for kept, _ in pages._html)
+    assert_in_order(text, "&lt;u&gt;a.gz", "In this log", "&lt;b&gt;7", "<h4>Fix")
+    assert "&lt;i&gt;platform" in text
+    assert not any("The limit was" in kept for kept, *_ in pages._html)
 
 
 def test_a_healthy_log_is_not_called_a_success(server):
@@ -135,9 +151,10 @@ def test_an_entry_says_how_it_was_checked(team_base):
     assert "Reproduced with python&nbsp;3.11.7, torch&nbsp;2.4.0." in page(python="3.11.7", torch="2.4.0")
 
 
-def test_a_teams_entry_is_listed_by_area_and_by_tag(server):
-    assert "entries/lease-lapsed" in server.get("/entries").text
-    assert "entries/lease-lapsed" in server.get("/tags").text.partition('id="tag-feature-store"')[2].partition("<h2")[0]
+def test_a_teams_entry_is_listed_by_product_and_by_tag(server):
+    for index, page in (("/entries", "products/team"), ("/tags", "tags/feature-store")):
+        assert f'href="./{page}"' in server.get(index).text
+        assert "entries/lease-lapsed" in server.get(f"/{page}").text
 
 
 @pytest.mark.parametrize("path", ["/", "/entries/", "/entries/thread-limit", "/search?q=thread", "/no/such/page"])
@@ -149,7 +166,7 @@ def test_pages_carry_a_strict_policy_and_only_relative_addresses(server, path):
     assert "../" * (path.count("/") - 1) + "assets/style.css" in answer.text
 
 
-@pytest.mark.parametrize("path", ["/entries/nothing", "/assets/..%2F_app.py", "/assets/_app.py"])
+@pytest.mark.parametrize("path", ["/entries/nothing", "/products/nothing", "/assets/..%2F_app.py", "/assets/_app.py"])
 def test_only_known_names_are_served(server, path):
     answer = server.get(path)
     assert (answer.status, answer.headers.get_content_type()) == (404, "text/html")

@@ -2,15 +2,17 @@
 "use strict";
 
 const library = (() => {
+  const form = document.getElementById("paste");
+  // Release tables in base64, by name. Each one's script puts it here.
+  const tables = new Map();
   let starting;
   let isReady = false;
 
-  /** The runtime is megabytes of script, so a folder's page loads it only once someone turns to the paste box. */
-  function loadRuntime() {
-    if (typeof TRACEKB_RUNTIME !== "undefined") return null;
+  /** A page on a disk can fetch nothing, but it can load a script. */
+  function load(src) {
     return new Promise((onload, reject) => {
-      const onerror = () => reject(new Error("assets/runtime.js did not load"));
-      document.head.append(Object.assign(page.element("script"), { src: "assets/runtime.js", onload, onerror }));
+      const onerror = () => reject(new Error(`${src} did not load`));
+      document.head.append(Object.assign(page.element("script"), { src, onload, onerror }));
     });
   }
 
@@ -18,55 +20,64 @@ const library = (() => {
     const { port1, port2 } = new MessageChannel();
     worker.postMessage(message, [port2]);
     return new Promise((resolve, reject) => {
-      port1.onmessage = ({ data }) => ("error" in data ? reject(new Error(data.error)) : resolve(data.text));
+      port1.onmessage = ({ data }) => ("error" in data ? reject(new Error(data.error)) : resolve(data));
       worker.onerror = () => reject(new Error("its worker stopped"));
     });
   }
 
+  /** The runtime is megabytes of script, so a folder's page loads it only once someone turns to the paste box. */
   async function startWorker() {
-    await loadRuntime();
+    if (typeof TRACEKB_RUNTIME === "undefined") await load("assets/runtime.js");
     const { worker: source, ...runtime } = TRACEKB_RUNTIME;
     const worker = new Worker(URL.createObjectURL(new Blob([source], { type: "text/javascript" })));
-    await send(worker, { ...runtime, maxBytes: logs.MAX_BYTES });
+    await send(worker, runtime);
     isReady = true;
     return worker;
   }
 
   const start = () => (starting ??= startWorker());
 
-  /** `question` names a method of `Answers`, in _site/in_browser/answers.py. */
-  async function ask(question, files) {
-    if (files.reduce((sum, file) => sum + file.size, 0) > logs.MAX_BYTES) throw new Error(logs.TOO_LARGE);
-    const read = async (file) => [file.name, new Uint8Array(await file.arrayBuffer())];
-    const contents = await Promise.all(files.map(read)).catch(() => {
-      throw new Error("The file cannot be read.");
-    });
-    return send(await start(), { question, files: contents }).catch(({ message }) => {
+  /** `Answers.reply` in _site/in_browser/answers.py takes the question, and either answers or names a table that it needs. */
+  async function ask(name, job, values = {}) {
+    const worker = await start();
+    const question = { name, files: job.map((log) => [log.name, log.bytes]), tables: {}, ...values };
+    try {
+      for (;;) {
+        const { answer, needs } = await send(worker, question);
+        if (!needs) return answer;
+        if (!tables.has(needs)) await load(`releases/${needs}.js`);
+        question.tables = { [needs]: tables.get(needs) };
+      }
+    } catch ({ message }) {
       throw new Error(`The matcher failed on this log (${message}). Try the command: tracekb match job.log`);
-    });
+    }
   }
 
-  /** What the paste box calls. Where the library cannot start, `lookUp` answers, and the page says so. */
-  function backend(lookUp) {
+  /** What the paste page calls. Where the library cannot start, `otherwise` answers, and the page says so. */
+  function backend(otherwise) {
     return {
-      async answer(files, setStatus) {
-        if (!isReady) setStatus("Starting the matcher in this browser. That can take ten seconds or more, once…");
+      async answer(job, setStatus) {
+        if (!isReady) setStatus("Starting the matcher in this browser…");
         try {
           await start();
         } catch ({ message }) {
-          const text = `The matcher did not start (${message}), so this is only a list of known messages.`;
-          return page.element("p", "alert", text).outerHTML + (await lookUp(files));
+          const text = `The matcher did not start (${message}), so this is only a search for the last error.`;
+          return page.element("p", "alert", text).outerHTML + (await otherwise(job));
         }
         setStatus("Reading the log…");
-        return ask("result", files);
+        return ask("result", job);
       },
-      excerpt: async (files) => JSON.parse(await ask("excerpt", files)),
+      excerpt: (job) => ask("excerpt", job),
+      lines: (job, source, line) => ask("lines", job, { source, line }),
     };
   }
 
-  for (const type of ["focusin", "pointerenter", "dragenter"]) {
-    document.getElementById("paste").addEventListener(type, () => start().catch(() => {}));
+  async function json(files) {
+    const job = await logs.read(logs.picked(files), form.dataset.maxBytes, form.dataset.maxSize);
+    return ask("json", job[1] ? job : [{ ...job[0], name: logs.PASTED }]);
   }
 
-  return { backend, json: async (files) => JSON.parse(await ask("json", files)) };
+  for (const type of ["focusin", "pointerenter", "dragenter"]) form.addEventListener(type, () => start().catch(() => {}));
+
+  return { backend, json, tables };
 })();

@@ -1,81 +1,61 @@
-// Connects the static site's paste box and search field to the library or the lookup.
+// Connects the static site's paste box to the library or to search, and runs its search field.
 // Log and entry text only ever become text nodes.
 "use strict";
 
 (() => {
   const { element } = page;
   const SEARCH_RESULTS = 20;
-  const AROUND_HIT = 140;
-
-  function entryLink(id) {
-    const link = element("a", "", TRACEKB.pages[id].title);
-    link.href = document.body.dataset.root + TRACEKB.pages[id].href;
-    return link;
-  }
-
-  function item(id, ...children) {
-    const made = element("li", "", ...children);
-    made.dataset.entry = id;
-    return made;
-  }
-
-  function logLine(source, number, ...text) {
-    const row = element("div", "row hit", element("span", "number", number), element("samp", "", ...text));
-    Object.assign(row.dataset, { source, line: number });
-    return element("div", "excerpt", row);
-  }
-
-  function hitItem(source, { id, line, before, hit, after }) {
-    const shown = logLine(
-      source,
-      line,
-      before.length > AROUND_HIT ? `…${before.slice(-AROUND_HIT)}` : before.trimStart(),
-      element("mark", "", hit),
-      after.length > AROUND_HIT ? `${after.slice(0, AROUND_HIT)}…` : after,
-    );
-    return item(id, element("p", "", entryLink(id)), element("p", "muted", TRACEKB.pages[id].summary), shown);
-  }
+  const RESULTS_FOR_A_LINE = 5;
+  const MAX_LINE_LENGTH = 500;
+  const COLOUR = /\x1b\[[\d;?]*[a-z]/gi;
+  // `KeyError: 'label'`, `FATAL: no such image`, `Killed`, `Segmentation fault (core dumped)`
+  const ERROR_LINE = /(?:error|exception)\b|\b(?:fatal|failed|killed|aborted|fault|denied|cancelled)\b/i;
 
   function resultList(results) {
     const run = ([text, isMarked]) => (isMarked ? element("mark", "", text) : text);
     const items = results.map(({ id, snippet }) => {
-      const { role } = TRACEKB.pages[id];
-      const heading = element("p", "", entryLink(id), " ", element("span", `badge ${role.toLowerCase().replace(" ", "-")}`, role));
-      return item(id, heading, element("p", "muted", ...snippet.map(run)));
+      const { title, href, role } = TRACEKB.pages[id];
+      const link = Object.assign(element("a", "", title), { href: document.body.dataset.root + href });
+      const badge = element("span", `badge ${role.toLowerCase().replace(" ", "-")}`, role);
+      const item = element("li", "", element("p", "", link, " ", badge), element("p", "muted", ...snippet.map(run)));
+      item.dataset.entry = id;
+      return item;
     });
     return element("ol", "hits", ...items);
   }
 
-  /** `source` is the file's name, where the job has several. */
-  async function listing(log, source) {
-    const hits = await lookup.knownMessages(log);
-    const { line, text, isError } = lookup.lastError(log);
-    const place = source || "this log";
+  /** What search finds for a log's last line that looks like an error, or else for its last line. */
+  async function searched(log, source) {
+    const lines = log.replace(COLOUR, "").trimEnd().split(/[\r\n]+/);
+    const error = lines.findLast((line) => ERROR_LINE.test(line));
+    const line = (error ?? lines.at(-1)).trim();
+    const start = line.length > MAX_LINE_LENGTH ? Math.max(0, line.search(ERROR_LINE) - MAX_LINE_LENGTH / 5) : 0;
+    const query = line.slice(start, start + MAX_LINE_LENGTH);
+    const results = await search(query, RESULTS_FOR_A_LINE, false);
     return [
-      element("h2", "", `The last ${isError ? "error " : ""}line${source && ` of ${source}`}`),
-      logLine(source, line, text.length > 4 * AROUND_HIT ? `…${text.slice(-4 * AROUND_HIT)}` : text),
-      element("h2", "", hits.length ? `Known messages in ${place}` : `No known message is in ${place}`),
-      ...(hits.length ? [element("ul", "hits", ...hits.map((hit) => hitItem(source, hit)))] : []),
+      element("h2", "", `The last ${error ? "error " : ""}line${source && ` of ${source}`}`),
+      element("div", "messages", element("samp", "", query)),
+      element("p", "muted", results.length ? "Search finds these entries for its words:" : "No entry fits its words."),
+      resultList(results),
     ];
   }
 
-  async function lookUp(files) {
+  /** The answer of a site without the library. */
+  async function searchEach(job) {
     const holder = element("div");
-    for (const file of files) {
-      const log = await logs.textOf(file).catch((error) => {
-        throw files[1] ? new Error(`${file.name}: ${error.message}`) : error;
-      });
-      if (/\S/.test(log)) holder.append(...(await listing(log, files[1] ? file.name : "")));
+    for (const log of job) {
+      const text = await logs.textOf(log, document.getElementById("paste").dataset.maxBytes);
+      if (/\S/.test(text)) holder.append(...(await searched(text, log.name === logs.PASTED ? "" : log.name)));
     }
     if (!holder.firstChild) throw new Error("The log is empty.");
     return holder.innerHTML;
   }
 
-  const submit = pasteBox(typeof library === "undefined" ? { answer: lookUp } : library.backend(lookUp));
+  const showSample = pastePage(typeof library === "undefined" ? { answer: searchEach } : library.backend(searchEach));
   for (const link of document.querySelectorAll("[data-sample]")) {
     link.addEventListener("click", (event) => {
       event.preventDefault();
-      submit(TRACEKB.samples[link.dataset.sample]);
+      showSample(TRACEKB.samples[link.dataset.sample]);
     });
   }
 
@@ -87,8 +67,9 @@
     if (query !== field.value) return;
     found.hidden = !query.trim();
     content.hidden = !found.hidden;
-    const summary = element("p", "lede", results.length ? "The closest entries to " : "No entry matches ", element("q", "", query));
-    found.replaceChildren(element("h1", "", "Search"), summary, resultList(results));
+    const summary = element("p", "lede", results.length ? "The closest entries to " : "No entry fits ", element("q", "", query));
+    const advice = element("p", "", "Try the error's own words or a library's name, or paste the whole log.");
+    found.replaceChildren(element("h1", "", "Search"), summary, results.length ? resultList(results) : advice);
     if (!found.hidden) page.announce(`${results.length} results`);
   }
 
@@ -120,12 +101,12 @@
   });
   document.addEventListener("click", (event) => {
     const link = event.target.closest("a:not(.skip)");
-    if (link) keepQuery();
-    // A link to the page that the results cover loads nothing, so they have to make way.
-    if (link?.hash && link.href === location.href) {
+    // A link to the page that the results cover makes no new history entry, so they have to make way.
+    if (link?.href === location.href && !found.hidden) {
+      event.preventDefault();
       hideResults();
-      keepQuery();
     }
+    if (link) keepQuery();
   });
   addEventListener("popstate", () => {
     if (location.hash !== "#main") restoreSearch();

@@ -14,6 +14,12 @@ const page = (() => {
     return made;
   }
 
+  function button(className, text, onClick) {
+    const made = Object.assign(element("button", className, text), { type: "button" });
+    made.addEventListener("click", onClick);
+    return made;
+  }
+
   function announce(text) {
     document.getElementById("announcement").textContent = text;
   }
@@ -42,18 +48,24 @@ const page = (() => {
   }
 
   function copyButton(className, text) {
-    const button = element("button", className, "Copy");
-    button.type = "button";
-    button.title = "Copy";
-    button.dataset.copy = text;
-    return button;
+    const made = Object.assign(element("button", className, "Copy"), { type: "button", title: "Copy" });
+    made.dataset.copy = text;
+    return made;
   }
 
-  /** Shows the controls under `root` that need a script, and gives code and commands their copy buttons. */
+  /** A block's code. Of a terminal session that is what was typed, without the prompts and the output. */
+  function typedIn(block) {
+    if (!block.querySelector(".gp")) return block.textContent;
+    const code = block.cloneNode(true);
+    for (const printed of code.querySelectorAll(".gp, .go, .gt, .gr")) printed.remove();
+    return code.textContent.replace(/\n+/g, "\n").trim();
+  }
+
+  /** Shows the controls under `root` that need a script, and gives code and commands their copy buttons, once. */
   function enhance(root) {
     for (const control of root.querySelectorAll("[data-needs-script]")) control.hidden = false;
-    for (const code of root.querySelectorAll(".code pre")) code.after(copyButton("quiet", code.textContent));
-    for (const code of root.querySelectorAll(".steps :not(pre, a) > code")) {
+    for (const code of root.querySelectorAll(".code pre:not(:has(+ button))")) code.after(copyButton("quiet", typedIn(code)));
+    for (const code of root.querySelectorAll(".steps :not(pre, a) > code:not(:has(+ button))")) {
       if (code.textContent.length >= MIN_COMMAND && /[ =]/.test(code.textContent)) {
         code.after(copyButton("inline", code.textContent));
       }
@@ -84,5 +96,5 @@ const page = (() => {
   });
   enhance(document);
 
-  return { announce, copy, debounced, element, enhance, keep };
+  return { announce, button, copy, debounced, element, enhance, keep };
 })();

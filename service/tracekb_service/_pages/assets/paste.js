@@ -1,105 +1,69 @@
-// The paste box: what it holds, when its result is out of date, and how both outlive a reload.
+// The paste page: it sends the box, knows when its result is out of date, and keeps both through a reload and Back.
 "use strict";
 
 /**
- * Wires up the paste box, if the page has one, and gives a function that submits a text.
- * `answer` takes the job's files and gives the result as HTML. `excerpt` takes them too, and gives what a link carries.
+ * Wires up the paste box, if the page has one, and gives a function that shows a sample.
+ * `backend` has three functions that take the job's logs: `answer` gives the result as HTML, `excerpt` gives what a
+ * link carries, and `lines` the lines around one.
  */
-function pasteBox({ answer, excerpt }) {
-  // A browser takes seconds to lay out a text area of megabytes, so a longer paste is held as a file.
-  const MAX_TYPED = 200_000;
-  const PREVIEW_CHARACTERS = 4_000;
-  const PREVIEW_LINES = 40;
-  // Browsers refuse a larger history entry, Firefox at 16 MiB. Of a larger job only the result is kept.
+function pastePage(backend) {
+  // Browsers refuse a larger history entry, Firefox at 16 MiB. A larger job outlives Back, but not a reload.
   const MAX_KEPT_BYTES = 12 * 2 ** 20;
-  const PASTED = "Pasted log";
   const STALE = "This is the result of the earlier log.";
   const NOT_KEPT = "The log was too large to keep. This was its result.";
+  const EXCERPT = "This is an excerpt from a shared link. Counts are of these lines, not of the sender's whole log.";
 
-  const [form, box, picker, attached, progress, result] = ["paste", "log", "file", "attached", "progress", "result"].map(
-    (id) => document.getElementById(id),
-  );
+  const [form, picker, progress, result] = ["paste", "file", "progress", "result"].map((id) => document.getElementById(id));
   if (!form) return null;
-  let files = [];
-  // What the shown result is of, and its HTML.
-  let diagnosed = box.value ? [new File([box.value], PASTED)] : [];
-  let html = "";
-  // These count the changes to the box and the requests, so that a late answer can tell that it is late.
-  let edits = 0;
+  const keepSoon = page.debounced(keep);
+  const box = jobBox(form, edited);
+  const controls = resultControls(result, backend, () => diagnosed && logsOf(diagnosed));
+  const tooLargeToKeep = new Map();
+  // What the box held for the shown result, and that result's HTML.
+  let diagnosed = box.held();
+  let html = result.innerHTML;
+  // Counts the requests, so that a late answer can tell that it is late.
   let requests = 0;
 
-  const job = () => (files.length ? files : [new File([box.value], PASTED)]);
-  const sizeOf = (some) => some.reduce((sum, file) => sum + file.size, 0);
+  const logsOf = ({ text, files }) => [logs.ofText(logs.PASTED, text), ...files];
+  const isStale = () => Boolean(html) && diagnosed !== box.held();
 
-  function setStatus(text, isStale) {
+  function setStatus(text, isDimmed) {
     progress.textContent = text;
-    result.classList.toggle("stale", isStale);
+    result.classList.toggle("stale", isDimmed);
   }
 
-  async function keep() {
-    const turn = edits;
-    const state = { typed: files.length ? "" : box.value, files: [], html, isStale: result.matches(".stale") };
-    const read = async (file) => [file.name, await file.arrayBuffer()];
-    const bytes = sizeOf(files) <= MAX_KEPT_BYTES && (await Promise.all(files.map(read)).catch(() => null));
-    if (turn !== edits) return;
-    if (!bytes || !page.keep({ paste: { ...state, files: bytes } })) page.keep({ paste: { ...state, typed: "" } });
+  function showStatus() {
+    if (html && !diagnosed) setStatus(NOT_KEPT, false);
+    else setStatus(isStale() ? STALE : diagnosed?.origin === "link" ? EXCERPT : "", isStale());
+  }
+
+  function keep() {
+    const held = box.held();
+    const id = history.state?.job?.id ?? Math.random();
+    const job = { id, html, isStale: isStale() && diagnosed !== null };
+    tooLargeToKeep.delete(id);
+    if (held.text.length + logs.sizeOf(held.files) <= MAX_KEPT_BYTES && page.keep({ job: { ...job, held } })) return;
+    tooLargeToKeep.set(id, held);
+    page.keep({ job });
   }
 
   function edited() {
-    edits++;
-    if (result.firstChild && !form.ariaBusy) setStatus(STALE, true);
+    diagnosed ??= box.EMPTY;
+    if (!form.ariaBusy) showStatus();
     // The address of a sample or of a shared link would now show a colleague something else.
     if (location.search || logs.hasLink()) history.replaceState(history.state, "", location.pathname);
+    keepSoon();
   }
-
-  async function attach(chosen) {
-    const held = (files = logs.distinct(chosen));
-    picker.value = box.value = "";
-    picker.hidden = box.readOnly = held.length > 0;
-    attached.hidden = !held.length;
-    if (!held.length) return;
-    const bytes = sizeOf(held);
-    const size = bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
-    attached.firstElementChild.textContent = `${held[1] ? `${held.length} files, as one job` : held[0].name} · ${size}`;
-    box.value = held.map((file) => file.name).join("\n");
-    const text = held[1] ? "" : await logs.textOf(held[0]).catch(() => "");
-    if (files !== held || !text) return;
-    const cut = text.length > PREVIEW_CHARACTERS ? "[All of it is read. This is its end.]\n…" : "";
-    box.value = cut + text.slice(-PREVIEW_CHARACTERS);
-  }
-
-  function setText(text) {
-    attach(text.length > MAX_TYPED ? [new File([text], PASTED)] : []);
-    if (!files.length) box.value = text;
-  }
-
-  /** Selects a line of the diagnosed log in the box. Of an attached file, the box shows the lines around it. */
-  function select(name, lines, number) {
-    const first = files.length ? Math.max(0, number - 1 - PREVIEW_LINES) : 0;
-    const cut = (line) => (files.length ? line.trimEnd().split("\r").at(-1).slice(0, PREVIEW_CHARACTERS) : line);
-    const shown = lines.slice(first, files.length ? number + PREVIEW_LINES : undefined).map(cut);
-    const heading = files.length ? [`[${name}, from line ${first + 1}]`] : [];
-    if (files.length) box.value = [...heading, ...shown].join("\n");
-    const before = [...heading, ...shown.slice(0, number - 1 - first)];
-    const start = before.reduce((sum, line) => sum + line.length + 1, 0);
-    box.focus({ preventScroll: true });
-    box.setSelectionRange(start, start + shown[number - 1 - first].length);
-    scrollToRow(before.length);
-    form.scrollIntoView();
-  }
-
-  function scrollToRow(row) {
-    box.scrollTo(0, (row + 1) * parseFloat(getComputedStyle(box).lineHeight) - box.clientHeight / 2);
-  }
-
-  const controls = resultControls(result, { diagnosed: () => diagnosed, excerpt, select });
 
   function show(shown) {
     result.innerHTML = html = shown;
+    form.ariaBusy = null;
+    showStatus();
     page.enhance(result);
     controls.enhance();
-    const first = result.querySelector(".root .hit[data-line]") ?? result.querySelector(".hit[data-line]");
-    if (first && !files.length) scrollToRow(first.dataset.line - 1);
+    const inPaste = result.querySelector(`.hit[data-line]:is([data-source=""], [data-source="${logs.PASTED}"])`);
+    if (inPaste) box.scrollToLine(inPaste.dataset.line);
   }
 
   function alertOf(error) {
@@ -108,49 +72,44 @@ function pasteBox({ answer, excerpt }) {
     return alert.outerHTML;
   }
 
-  async function submit(ask = answer) {
-    const [turn, editsBefore, sent] = [++requests, edits, job()];
+  /** `fill` puts something into the box first. If it fails, its message is the result. */
+  async function submit(fill) {
+    const turn = ++requests;
     form.ariaBusy = "true";
     setStatus("Reading the log…", true);
-    const shown = await ask(sent, (text) => turn === requests && setStatus(text, true)).catch(alertOf);
+    let sent = box.held();
+    let shown;
+    try {
+      await fill?.();
+      sent = box.held();
+      shown = await backend.answer(logsOf(sent), (text) => turn === requests && setStatus(text, true));
+    } catch (error) {
+      shown = alertOf(error);
+    }
     if (turn !== requests) return;
-    form.ariaBusy = null;
     diagnosed = sent;
-    const isStale = edits !== editsBefore;
-    setStatus(isStale ? STALE : "", isStale);
     show(shown);
     keep();
-    if (isStale) return;
+    if (isStale()) return;
     result.focus({ preventScroll: true });
-    form.scrollIntoView();
+    // On a phone the box alone fills the screen.
+    (innerHeight < 3 * form.offsetHeight ? progress : form).scrollIntoView();
   }
 
-  function submitFiles(chosen) {
-    attach(chosen);
-    edited();
-    submit();
-  }
-
-  /** Brings back what this history entry held, or else opens a shared link. */
-  async function restore() {
-    const kept = history.state?.paste;
-    if (kept && !edits) {
-      attach(kept.files.map(([name, bytes]) => new File([bytes], name)));
-      if (!files.length) box.value = kept.typed;
-      const isLost = !files.length && !kept.typed;
-      diagnosed = kept.isStale || isLost ? [] : job();
-      setStatus(kept.html && kept.isStale ? STALE : kept.html && isLost ? NOT_KEPT : "", kept.isStale);
-      show(kept.html);
+  /** Shows what this history entry held, or else the link in its address. An entry with neither takes the box as it is. */
+  function restore() {
+    const job = history.state?.job;
+    if (job) {
+      const held = job.held ?? tooLargeToKeep.get(job.id);
+      requests++;
+      box.hold(held ?? { ...box.EMPTY });
+      diagnosed = job.isStale ? box.EMPTY : (held ?? null);
+      show(job.html);
     } else if (logs.hasLink()) {
-      edits++;
-      try {
-        const shared = await logs.linked();
-        if (shared.length === 1) setText(await shared[0].text());
-        else attach(shared);
-        submit();
-      } catch (error) {
-        submit(() => Promise.reject(error));
-      }
+      box.hold({ ...box.EMPTY });
+      submit(async () => box.hold({ ...(await logs.linked()), origin: "link" }));
+    } else if (form.offsetParent) {
+      keep();
     }
   }
 
@@ -163,48 +122,32 @@ function pasteBox({ answer, excerpt }) {
     event.preventDefault();
     submit();
   });
-  const keepSoon = page.debounced(keep);
-  box.addEventListener("input", () => {
-    edited();
-    keepSoon();
-  });
-  box.addEventListener("change", keep);
-  box.addEventListener("paste", (event) => {
-    const text = event.clipboardData.getData("text/plain");
-    if (!files.length && text.length <= MAX_TYPED) return;
-    event.preventDefault();
-    const [before, after] = [box.value.slice(0, box.selectionStart), box.value.slice(box.selectionEnd)];
-    // More text adds to a long paste, unless all of it is selected. A file is still on the disk, so it gives way.
-    const addsToPaste = files[0]?.name === PASTED && before + after !== "";
-    if (addsToPaste) attach([new File([files[0], box.value.endsWith("\n") ? "" : "\n", text], PASTED)]);
-    else setText(files.length ? text : before + text + after);
-    edited();
-    keep();
-  });
-  picker.addEventListener("change", () => picker.files.length && submitFiles([...picker.files]));
-  attached.querySelector("button").addEventListener("click", () => {
-    attach([]);
-    edited();
-    keep();
-    box.focus();
+  // Typing is kept after a pause. These do not wait for one, since the next thing may be a link or a reload.
+  form.addEventListener("change", keep);
+  form.addEventListener("paste", () => setTimeout(keep));
+  picker.addEventListener("change", () => {
+    const chosen = logs.picked(picker.files);
+    picker.value = "";
+    if (chosen.length) submit(() => box.add(chosen));
   });
   for (const type of ["dragover", "dragleave", "drop"]) {
-    document.addEventListener(type, async (event) => {
+    document.addEventListener(type, (event) => {
       if (!event.dataTransfer.types.includes("Files") || !form.offsetParent) return;
       event.preventDefault();
       form.classList.toggle("dropping", type === "dragover");
-      if (type === "drop") submitFiles(await logs.dropped(event.dataTransfer));
+      if (type === "drop") submit(async () => box.add(await logs.dropped(event.dataTransfer)));
     });
   }
   // In a single file, Back loads no page. Nor does a link that differs only in its fragment.
   addEventListener("popstate", restore);
-  addEventListener("hashchange", () => html && form.offsetParent && !history.state?.paste && !logs.hasLink() && keep());
+  addEventListener("hashchange", () => !history.state?.job && !logs.hasLink() && form.offsetParent && keep());
   controls.enhance();
   restore();
 
+  // A sample gets a history entry of its own, so that Back leads to what the box held.
   return (text) => {
-    setText(text);
-    edited();
-    submit();
+    keep();
+    history.pushState(null, "", logs.hasLink() ? location.pathname : null);
+    submit(() => box.hold({ text, files: [], origin: "sample" }));
   };
 }

@@ -1,39 +1,54 @@
-// What can be done with a result: follow a line number, expand cut lines, and copy a link.
+// What can be done with a result: read the log around a line, expand cut lines, and make a link.
 "use strict";
 
-/** `diagnosed` gives the files that the result is of, and `select` shows one of their lines in the paste box. */
-function resultControls(result, { diagnosed, excerpt, select }) {
-  const { element } = page;
+/** `diagnosed` gives the logs that the result is of, or null if the page no longer has them. */
+function resultControls(result, backend, diagnosed) {
+  const { element, button } = page;
   const CUT = /^…|…$/;
-  const MAX_EXPANDED = 20_000;
-  const COLOUR = /\x1b\[[\d;?]*[a-z]/gi;
 
-  function button(className, text) {
-    return Object.assign(element("button", className, text), { type: "button" });
+  async function ask(question, ...values) {
+    const job = diagnosed();
+    if (!job || result.matches(".stale")) throw new Error("The log of this result is no longer here. Diagnose it again.");
+    const answer = await backend[question](job, ...values);
+    if (answer.refusal) throw new Error(answer.refusal);
+    return answer;
   }
 
-  /** The name and the lines of the file that a row is from. Null where the page cannot read it, as in an archive. */
-  async function fileOf(row) {
-    const files = diagnosed();
-    const file = row.dataset.source ? files.find(({ name }) => name === row.dataset.source) : files[0];
-    const lines = file && (await logs.textOf(file).catch(() => null))?.split("\n");
-    // The lines of a log service's export are numbered as the log's, and not as the file's.
-    const line = lines?.[row.dataset.line - 1]?.replace(COLOUR, "");
-    const words = row.lastChild.textContent.match(/\w{3,}/g) ?? [""];
-    return words.some((word) => line?.includes(word)) ? { name: file.name, lines } : null;
+  const linesAround = async ({ dataset }) => (await ask("lines", dataset.source, Number(dataset.line))).lines;
+
+  /** Opens a dialog at once, and lets `fill` add to it. An error's message stands in for the content. */
+  async function inDialog(title, fill) {
+    const close = button("quiet", "Close", () => dialog.close());
+    const waiting = element("p", "muted", "Reading the log…");
+    const dialog = element("dialog", "", element("header", "", element("h2", "", title), close), waiting);
+    dialog.ariaLabel = title;
+    dialog.addEventListener("close", () => dialog.remove());
+    document.getElementById("main").append(dialog);
+    dialog.showModal();
+    try {
+      await fill((...content) => waiting.replaceWith(...content));
+    } catch (error) {
+      waiting.replaceWith(Object.assign(element("p", "alert", error.message), { role: "alert" }));
+    }
   }
 
-  function say(...content) {
-    result.querySelector(".shared")?.remove();
-    const note = element("p", "shared", ...content);
-    result.querySelector(".card > header")?.after(note);
-    page.announce(note.textContent);
+  function row([number, text], className = "row") {
+    return element("div", className, element("span", "number", number), element("samp", "", text.replaceAll("\r", "\n")));
   }
 
-  async function follow(row) {
-    const file = !result.matches(".stale") && (await fileOf(row));
-    if (file) select(file.name, file.lines, Number(row.dataset.line));
-    else say("The page does not hold the text of that line.");
+  function sheet(label, rows) {
+    const made = Object.assign(element("div", "excerpt whole sheet"), { tabIndex: 0, role: "region", ariaLabel: label });
+    for (const one of rows) made.append(one);
+    return made;
+  }
+
+  function follow(target) {
+    const { source, line } = target.dataset;
+    inDialog(`${source || "The log"}, line ${line}`, async (show) => {
+      const rows = (await linesAround(target)).map((pair) => row(pair, pair[0] === Number(line) ? "row hit" : "row"));
+      show(sheet("The lines around it", rows));
+      rows.find((one) => one.matches(".hit"))?.scrollIntoView({ block: "center" });
+    });
   }
 
   async function expand(control) {
@@ -42,51 +57,51 @@ function resultControls(result, { diagnosed, excerpt, select }) {
     block.tabIndex = -1;
     block.focus({ preventScroll: true });
     control.remove();
-    for (const row of block.querySelectorAll("[data-line]")) {
-      const file = CUT.test(row.lastChild.textContent) && (await fileOf(row));
-      const line = file && file.lines[row.dataset.line - 1].replace(COLOUR, "").trimEnd().split("\r").at(-1);
-      if (line) row.lastChild.textContent = line.length > MAX_EXPANDED ? `${line.slice(0, MAX_EXPANDED)}…` : line;
+    const cut = [...block.querySelectorAll("[data-line]")].filter((one) => CUT.test(one.lastChild.textContent));
+    const lines = new Map(cut.length ? await linesAround(cut[0]).catch(() => []) : []);
+    for (const one of cut) {
+      const whole = lines.get(Number(one.dataset.line));
+      if (whole) one.lastChild.textContent = whole.replaceAll("\r", "\n");
     }
   }
 
-  async function share(control) {
-    say("Choosing the lines for the link…");
-    try {
-      if (!diagnosed().length) throw new Error("The log is no longer here. Add it again to make a link.");
-      const asText = async (file) => new File([await logs.textOf(file).catch(() => file)], file.name);
-      const { files, lines, refusal } = await excerpt(await Promise.all(diagnosed().map(asText)));
-      if (refusal) throw new Error(refusal);
-      const field = Object.assign(element("input"), { readOnly: true, ariaLabel: "The link" });
-      field.value = await logs.linkTo(files);
-      say(`The link holds ${lines} of the log's lines, with known kinds of secret masked. No server stores it.`, field);
-      await page.copy(control, field.value);
-    } catch (error) {
-      say(error.message);
-    }
+  /** Shows every character that the link would carry. Only the button under that text copies it. */
+  function share() {
+    inDialog("What the link holds", async (show) => {
+      const { files } = await ask("excerpt");
+      const link = await logs.linkTo(files);
+      const rows = files.flatMap(([name, text]) => [
+        element("p", "source", name),
+        ...text.split("\n").flatMap((line, at) => (line ? [row([at + 1, line], "row sent")] : [])),
+      ]);
+      const field = Object.assign(element("input"), { readOnly: true, ariaLabel: "The link", value: link });
+      const copy = button("", "Copy this link", () => page.copy(copy, link));
+      show(
+        element("p", "muted", "Whoever has the link can read these lines, and nothing else. Look for any secret that the masking missed."),
+        sheet("The text in the link", rows),
+        element("footer", "", field, copy),
+      );
+    });
   }
 
   function offerExpanding() {
     const isCut = (text) => text.scrollWidth > text.clientWidth || CUT.test(text.textContent);
     for (const block of result.querySelectorAll(".excerpt:not(.whole)")) {
-      const control = block.querySelector(".expand") ?? block.appendChild(button("expand", "Show whole lines"));
+      const control = block.querySelector(".expand") ?? block.appendChild(button("expand", "Show whole lines", () => expand(control)));
       control.hidden = ![...block.querySelectorAll("[data-line] samp")].some(isCut);
     }
   }
 
   function enhance() {
     for (const number of result.querySelectorAll("[data-line] > span.number")) {
-      const control = button("number", number.textContent);
+      const control = button("number", number.textContent, () => follow(control.parentElement));
       control.ariaLabel = control.title = `Show line ${number.textContent} in the log`;
       number.replaceWith(control);
     }
+    result.querySelector("[data-share]")?.addEventListener("click", share);
     offerExpanding();
   }
 
-  result.addEventListener("click", ({ target }) => {
-    if (target.matches("button.number")) follow(target.parentElement);
-    else if (target.matches(".expand")) expand(target);
-    else if (target.matches("[data-share]")) share(target);
-  });
   // A narrower window, or a fold that opens, can show more cut lines.
   result.addEventListener("toggle", offerExpanding, true);
   addEventListener("resize", offerExpanding);

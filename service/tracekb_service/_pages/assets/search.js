@@ -84,8 +84,6 @@ const search = (() => {
       for (let at = 0; at < list.length; at += 2) totals.set(list[at], (totals.get(list[at]) ?? 0) + list[at + 1]);
     }
     const ranked = [...totals].sort((a, b) => b[1] - a[1] || a[0] - b[0]).map(([position]) => ids[position]);
-    // A pasted line is better served by the signatures than by its words.
-    const shown = (await lookup.knownMessages(query)).slice(0, 1).map((hit) => hit.id);
-    return [...new Set([...shown, ...ranked])].slice(0, limit).map((id) => ({ id, snippet: snippet(id, terms) }));
+    return ranked.slice(0, limit).map((id) => ({ id, snippet: snippet(id, terms) }));
   };
 })();

@@ -2,11 +2,11 @@
 "use strict";
 
 (() => {
-  function post(address, files) {
+  function post(query, job) {
     const body = new FormData();
-    for (const file of files) body.append("file", file);
-    return fetch(address, { method: "POST", body }).catch(() => {
-      throw new Error("The log could not be sent. Check that the service is running, and that the file can be read.");
+    for (const { name, bytes } of job) body.append("file", new Blob([bytes]), name);
+    return fetch(`./?${query}`, { method: "POST", body }).catch(() => {
+      throw new Error("The log could not be sent. Check that the service is running.");
     });
   }
 
@@ -14,16 +14,19 @@
   const unexpected = ({ status }) =>
     new Error(`The service answered with status ${status}. Try the command: tracekb match job.log`);
 
-  pasteBox({
-    async answer(files) {
-      const response = await post("./?result", files);
+  async function json(query, job) {
+    const response = await post(query, job);
+    return response.json().catch(() => Promise.reject(unexpected(response)));
+  }
+
+  pastePage({
+    async answer(job) {
+      const response = await post("result", job);
       const html = await response.text();
       if (!/^\s*<(article class="card"|p class="alert")/.test(html)) throw unexpected(response);
       return html;
     },
-    async excerpt(files) {
-      const response = await post("./?excerpt", files);
-      return response.json().catch(() => Promise.reject(unexpected(response)));
-    },
+    excerpt: (job) => json("excerpt", job),
+    lines: (job, source, line) => json(new URLSearchParams({ line, source }), job),
   });
 })();
