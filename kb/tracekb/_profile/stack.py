@@ -57,10 +57,11 @@ PHASES = {
     r"|\w*resume\w*|restore_(?:model|training_state|optimizers\w*)|deepspeed_load_checkpoint) "
     r"|/optim/\w+\.py load_state_dict ",
     "saving": r" (?:_?save_(?:checkpoint|model|pretrained|state|file|ckpt)\w*|_save) |serialization\.py save ",
-    "optimizer": r"/optim/\w+\.py (?:__init__|_init_group) | (?:_?configure_\w*optimizers?|create_optimizer\w*"
-    r"|get_megatron_optimizer|initialize_optimizer_states|build_optimizer) ",
+    "optimizer": r"/optim/\w+\.py (?:__init__|_init_group|_multi_tensor_\w+) |/fused_adam\.py step "
+    r"| (?:_?configure_\w*optimizers?|create_optimizer\w*|get_megatron_optimizer|initialize_optimizer_states"
+    r"|build_optimizer) ",
     "loading": r" (?:from_pretrained|_?load_(?:model|weights|state_dict|file)|_initialize_model|model_provider) "
-    r"|/modules/module\.py _apply |serialization\.py load ",
+    r"|/modules/module\.py _apply |serialization\.py load |/megatron/\S+ get_model ",
     "warming_up": r" (?:profile_run|determine_available_memory|determine_num_available_blocks|_?initialize_kv_caches?"
     r"|capture_model|compile_or_warm_up_model|init_memory_pool|init_(?:cuda|device)_graphs|_dummy_(?:sampler_)?run) ",
     "serving": r"/(?:vllm|sglang)/\S+ (?:execute_model|run_busy_loop|event_loop_\w+|create_\w*completion|generate"
