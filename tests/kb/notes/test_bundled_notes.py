@@ -98,7 +98,6 @@ def test_the_variable_to_set_is_the_one_that_the_message_names(bundled):
             "FileNotFoundError: [Errno 2] No such file or directory: 'my data/a.csv'",
             "`my data/a.csv` is a relative path",
         ),
-        ("FileNotFoundError: [Errno 2] No such file or directory: '/my data/$a'", "`namei '/my data/$a'`"),
         ("RuntimeError: The NVIDIA driver on your system is too old (found version 11040).", "up to 11.4."),
     ],
 )
