@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -33,6 +33,8 @@ class Peaks:
     started: float
     # The Python process that was seen last.
     launch: Launch | None = None
+    # Until there is one, the newest process. It shows the folder and the PATH that a script has set up.
+    surroundings: Launch | None = None
     # Of the job's whole cgroup where that has a limit, and otherwise of the job's processes.
     memory: int = 0
     tasks: int = 0
@@ -62,12 +64,13 @@ class Machine:
 
     @classmethod
     def of_job(cls, command: Sequence[str], peaks: Peaks) -> Self:
-        """For a job that we started. One that ended before it was seen is judged by its command."""
+        """For a job that we started. A Python that ended before it was seen is looked for by the command, or on PATH."""
         if peaks.launch:
             return cls(peaks.launch, peaks)
-        named = (word for word in command if PYTHON.fullmatch(Path(word).name) and shutil.which(word))
-        launch = cls.here(next(named, None)).launch
-        return cls(Launch(launch.python, launch.directory, launch.environment, tuple(command)), peaks)
+        around = peaks.surroundings or cls.here().launch
+        named = (word for word in (*command, *" ".join(command).split()) if PYTHON.fullmatch(Path(word).name))
+        found = (find_program(word, around) for word in (*named, "python", "python3"))
+        return cls(replace(around, python=next(filter(None, found), None), command=tuple(command)), peaks)
 
     def path(self, name: str) -> Path:
         """The path as the job would have opened it."""
@@ -135,6 +138,12 @@ class Inventory:
 
 # What a probe yields as it goes. A string is a fact: one sentence of Markdown.
 Seen = Iterator[str | Versions | Values | Inventory | Step]
+
+
+def find_program(name: str, launch: Launch) -> str | None:
+    """As a process with this folder and PATH would find it."""
+    found = shutil.which(launch.directory / name if os.sep in name else name, path=launch.environment.get("PATH"))
+    return str(launch.directory / found) if found else None
 
 
 def _working_folder() -> Path:

@@ -1,16 +1,15 @@
 """Samples a running job: which Python it runs, and how near it comes to its limits."""
 
 import contextlib
-import os
-import shutil
 import threading
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import psutil
 
 from tracekb._machine import cgroup
-from tracekb._machine.model import PYTHON, Launch, Peaks
+from tracekb._machine.model import PYTHON, Launch, Peaks, find_program
 
 SHARED_MEMORY = Path("/dev/shm")
 LIMITS = ("RLIMIT_NOFILE", "RLIMIT_NPROC", "RLIMIT_AS")
@@ -56,24 +55,14 @@ class PeakSampler:
 
     def _note_launch(self, family: list[psutil.Process]) -> None:
         """The newest Python counts: `conda run` and `poetry run` are Pythons that start the job's."""
-        for process in sorted(family, key=psutil.Process.create_time)[::-1]:
-            with contextlib.suppress(psutil.Error, OSError):
-                command = tuple(process.cmdline())
-                if command and PYTHON.fullmatch(Path(command[0]).name):
-                    environment, directory = process.environ(), Path(process.cwd())
-                    # A process that has just ended shows no environment.
-                    if environment:
-                        self._peaks.launch = self._launch(command, directory, environment)
-                    return
-
-    def _launch(self, command: tuple[str, ...], directory: Path, environment: dict[str, str]) -> Launch:
-        """`.venv/bin/python` is found from the folder in which it started, which the job may have left since."""
-        known = self._peaks.launch
-        program = str(directory / command[0]) if os.sep in command[0] else command[0]
-        python = shutil.which(program, path=environment.get("PATH"))
-        if python is None and known and known.command[0] == command[0]:
-            python = known.python
-        return Launch(python and str(directory / python), directory, environment, command)
+        newest_first, known = sorted(family, key=psutil.Process.create_time)[::-1], self._peaks.launch
+        python = next(filter(_is_python, newest_first), None)
+        if python and (launch := _launch_of(python)):
+            # `.venv/bin/python` was found from the folder in which it started, which the job may have left since.
+            earlier = known.python if known and known.command[0] == launch.command[0] else None
+            self._peaks.launch = replace(launch, python=find_program(launch.command[0], launch) or earlier)
+        elif not known:
+            self._peaks.surroundings = _launch_of(newest_first[0]) or self._peaks.surroundings
 
     def _note_usage(
         self, family: list[psutil.Process], memory: cgroup.Limit | None, tasks: cgroup.Limit | None
@@ -89,11 +78,28 @@ class PeakSampler:
         peaks.tasks = max(peaks.tasks, (tasks and tasks.number("pids.current")) or threads)
 
     def _note_space(self) -> None:
-        launch, least = self._peaks.launch, self._peaks.least_free
+        launch, least = self._peaks.launch or self._peaks.surroundings, self._peaks.least_free
         for folder in (SHARED_MEMORY, *(usual_folders(launch) if launch else ())):
             with contextlib.suppress(OSError):
                 free = psutil.disk_usage(str(folder)).free
                 least[folder] = min(free, least.get(folder, free))
+
+
+def _is_python(process: psutil.Process) -> bool:
+    """But for a worker, whose command says nothing of the job: `python -c "from multiprocessing.spawn import ..."`."""
+    with contextlib.suppress(psutil.Error, OSError, ValueError):
+        program, *arguments = process.cmdline()
+        is_worker = any(word.startswith("from multiprocessing") for word in arguments)
+        return bool(PYTHON.fullmatch(Path(program).name)) and not is_worker
+    return False
+
+
+def _launch_of(process: psutil.Process) -> Launch | None:
+    """None for a process that has just ended."""
+    with contextlib.suppress(psutil.Error, OSError):
+        launch = Launch(None, Path(process.cwd()), process.environ(), tuple(process.cmdline()))
+        return launch if launch.environment and launch.command else None
+    return None
 
 
 def usual_folders(launch: Launch) -> list[Path]:

@@ -9,7 +9,7 @@ import pytest
 
 from command import PATIENCE
 from tracekb._machine import cgroup
-from tracekb._machine.model import Peaks
+from tracekb._machine.model import Machine, Peaks
 from tracekb._machine.peaks import PeakSampler
 
 GIB = 2**30
@@ -89,6 +89,12 @@ def test_the_sampler_finds_the_interpreter_behind_a_shell(watched, env, write, t
     _, peaks = watched(command, lambda peaks: peaks.memory > 200_000_000 and peaks.launch)
     assert (peaks.launch.python, peaks.launch.directory) == (str(env.python), tmp_path / "work")
     assert peaks.launch.environment["CUDA_VISIBLE_DEVICES"] == "3" and peaks.memory > 200_000_000
+
+
+def test_a_python_that_is_never_seen_is_found_on_the_scripts_own_path(watched, env):
+    command = ["bash", "-c", ". .venv/bin/activate; head -n 1; exit 1"]
+    _, peaks = watched(command, lambda peaks: peaks.surroundings and peaks.surroundings.command[0] == "head")
+    assert Machine.of_job(command, peaks).launch.python == str(env.python)
 
 
 def test_a_low_limit_on_open_files_is_lifted_by_the_command(watched, seen, write, tmp_path):
