@@ -86,6 +86,11 @@ CASES = {
     "pandas-numpy": Case("import pandas", "pandas==2.0.3 numpy==2.1.3", tool="uv"),
     "tensorboardx-protobuf": Case("import tensorboardX", "tensorboardx==2.4 protobuf==4.25.5 six", tool="uv"),
     "too-old-for-python": Case("import networkx", "networkx==2.3"),
+    "gensim-scipy": Case("import gensim", "gensim==4.3.2 scipy==1.13.1 numpy==1.26.4", tool="uv"),
+    "diffusers-hub": Case("import diffusers", "diffusers==0.25.0 huggingface-hub==0.30.2", tool="uv"),
+    # The job's own code against a library.
+    "job-too-new": Case("from huggingface_hub import InferenceClient", "huggingface-hub==0.13.4", tool="uv"),
+    "job-too-new-unknown-library": Case("from more_itertools import batched", "more-itertools==8.14.0", tool="uv"),
     # The caller has no newer release, which nothing on the machine can show.
     "abandoned": Case("import flask_script", "flask-script==2.0.6 flask==3.0.3"),
 }
@@ -129,15 +134,18 @@ def complaints(folder):
     return {line for line in lines if line.startswith("The package")}
 
 
-def outcome(case, folder, pythons):
-    """What went wrong, or None, and the step."""
+def outcome(case, folder, pythons, is_watched=False):
+    """What went wrong, or None, and the step, which `run` gives if the job `is_watched` and else `match --here`."""
     build(case, folder, pythons)
     job = ".venv/bin/python job.py"
     assert shell(f"{job} 2> job.log", folder, check=False).returncode, "the job does not fail"
     before = complaints(folder)
-    answer = shell(f"{TRACEKB} match --json --here --python .venv/bin/python job.log", folder, check=False)
-    step = json.loads(answer.stdout)["step"]
-    if not step or step["basis"] != "machine" or not step["command"]:
+    if is_watched:
+        shell(f"{TRACEKB} run --json answer.json -- {job}", folder, check=False)
+    else:
+        shell(f"{TRACEKB} match --json --here --python .venv/bin/python job.log > answer.json", folder, check=False)
+    step = json.loads((folder / "answer.json").read_text())["step"]
+    if not step or not step["command"]:
         return f"no command for: {(folder / 'job.log').read_text().splitlines()[-1]}", step
     if (again := shell(f"{step['command']} && {job}", folder, check=False)).returncode:
         return f"still broken: {again.stderr.strip().splitlines()[-1:]}", step
@@ -150,9 +158,9 @@ def main(names):
     os.environ.pop("VIRTUAL_ENV", None)
     repaired = 0
     with tempfile.TemporaryDirectory() as pythons:
-        for name in names:
+        for number, name in enumerate(names):
             with tempfile.TemporaryDirectory() as folder:
-                problem, step = outcome(CASES[name], Path(folder), Path(pythons))
+                problem, step = outcome(CASES[name], Path(folder), Path(pythons), is_watched=number % 2 == 0)
             repaired += problem is None
             print(f"{name}: {problem or 'repaired'}", flush=True)
             if step:

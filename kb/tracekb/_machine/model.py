@@ -64,7 +64,7 @@ class Machine:
 
     @classmethod
     def of_job(cls, command: Sequence[str], peaks: Peaks) -> Self:
-        """For a job that we started. A Python that ended before it was seen is looked for by the command, or on PATH."""
+        """For a job that we started. A Python that was never seen is looked for in the command, then on PATH."""
         if peaks.launch:
             return cls(peaks.launch, peaks)
         around = peaks.surroundings or cls.here().launch
