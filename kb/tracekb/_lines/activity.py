@@ -7,7 +7,7 @@ from itertools import compress, islice
 from typing import Literal, NamedTuple
 
 from tracekb._lines.progress import MAY_BE_SIGN, SIGN_REACH, is_bookkeeping, is_step, sign_of, speaks_of_trouble
-from tracekb._lines.severity import MAY_BE_GRAVE
+from tracekb._lines.severity import may_be_grave
 from tracekb._lines.timestamps import Moment, moment_of
 from tracekb._logs.cleanup import prefix_of, without_noise
 from tracekb._logs.segments import OPENING_ROWS
@@ -107,7 +107,7 @@ class OutputReader:
             return "other"
         if _RECORD.search(text):
             return "record" if moment_of(raw) else "line"
-        if MAY_BE_GRAVE.search(raw) or "ailure" in text:
+        if may_be_grave(raw) or "ailure" in text:
             return "other"
         return "detail" if text[0].isspace() or "%|" in text else "line"
 
@@ -124,7 +124,7 @@ def _possible_signs(window: Window, rows: range) -> Iterator[int]:
 
 
 def _may_be_sign(window: Window, outline: bytes) -> bool:
-    if not MAY_BE_SIGN.search(window.folds[outline], 0, SIGN_REACH):
+    if b"/[" not in outline and not MAY_BE_SIGN.search(window.folds[outline], 0, SIGN_REACH):
         return False
     # An exit code is a sign if it is 0, a status of HTTP if it starts with 2, and a counter if it is not 0.
     ones = window.samples[outline][: 2 * SIGN_REACH].translate(_ALL_DIGITS_ONE)

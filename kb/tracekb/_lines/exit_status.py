@@ -92,8 +92,22 @@ RULES = (
         "Worker (pid:12) was sent SIGKILL!",
     ),
 )
-_COMPILED = [re.compile(rule.pattern) for rule in RULES]
-_HINT = re.compile(r"exit|ret|exec|sig|status|code|rc=|error|zero|died|quit|crashed|running|" + "|".join(DESCRIPTIONS))
+# Most rules start with no literal, and are slow. Each is tried only on a line that holds one of its words, or
+# else a signal's name.
+_WORDS = {
+    "named code": ("code", "status", "value"),
+    "ended with": ("exit", "died", "terminated", "killed", "crashed", "quit", "no longer", "zero"),
+    "process failed with": (" error", " status", " code"),
+    "field": ("status=", "rc="),
+    "make": ("*** [",),
+    "signal by number": ("signal",),
+    "shell's job report": tuple(DESCRIPTIONS),
+    "systemd": ("status=",),
+    "signal described": ("signal",),
+    "wait status": ("wtermsig",),
+}
+_NAMES = tuple(f"sig{name.lower()}" for name in SIGNALS)
+_COMPILED = [(_WORDS.get(rule.name, _NAMES), re.compile(rule.pattern)) for rule in RULES]
 # A launcher that says what it will send, or handle, reports no death.
 INTENT = (
     r"\b(?:send(?:ing|s)?|will|would|should|if|handlers?|regist\w+|install\w*|ignor\w+|expect\w*|forward\w*)\b[^.]*$"
@@ -113,8 +127,8 @@ class Status(NamedTuple):
 
 def statuses(lowered: str) -> Iterator[Status]:
     """Every ending that a lower-cased line reports."""
-    for pattern in _COMPILED if _HINT.search(lowered) else ():
-        for found in pattern.finditer(lowered):
+    for words, pattern in _COMPILED:
+        for found in pattern.finditer(lowered) if any(map(lowered.__contains__, words)) else ():
             if _INTENT.search(lowered, max(0, found.start() - _INTENT_REACH), found.start()):
                 continue
             kind = found.lastgroup or ""

@@ -52,9 +52,9 @@ SHUTDOWNS = (
     NamedPattern("it ends", r"shutdown complete", "Application shutdown complete."),
 )
 _STEP, _SERVED, _FINISH, _SHUTDOWN = map(any_of, (STEPS, SERVED, FINISHES, SHUTDOWNS))
-# Every sign holds one of these in its coarse fold.
+# Every sign but a progress bar holds one of these in its coarse fold.
 MAY_BE_SIGN = re.compile(
-    rb"its|sit|epoch|step|iter|loss|batch|finished|complete|done|took|succe|trainruntime|code|status|http|throughput"
+    rb"epoch|step|iter|loss|batch|finished|complete|done|took|succe|trainruntime|code|status|http|throughput"
     rb"|shut|exiting"
 )
 # `top1_error 0.3` and `error: 0.04` are metrics.

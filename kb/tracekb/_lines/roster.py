@@ -1,14 +1,16 @@
 """What a log says of its ranks apart from their own lines: which there are, how they exited, how far they had come."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tracekb._logs.window import Window
 from tracekb._text.patterns import NamedPattern
 
+_REACH = 400
 _NEXT_LINE = r"[^\n]*\n[^\n]{0,120}?"
-# Each is sought in a segment that holds the row's name.
+# Each is sought in the lines around the places where the row's name stands.
 EXITS = (
     NamedPattern(
         "(local_rank",
@@ -60,7 +62,7 @@ def roster_in(window: Window) -> Roster:
     roster = Roster()
     for hint, pattern in _EXITS:
         row = at = 0
-        for found in pattern.finditer(window.data) if hint in window.distinct else ():
+        for found in _near(hint, pattern, window.data) if hint in window.distinct else ():
             row, at = row + window.data.count(b"\n", at, found.start()), found.start()
             fields = {name: value.decode() for name, value in found.groupdict().items() if value}
             code = -int(fields["signal"]) if "signal" in fields else int(fields.get("code", 1))
@@ -68,3 +70,10 @@ def roster_in(window: Window) -> Roster:
     for status in _ENQUEUED.finditer(window.data) if b"ast enqueued" in window.distinct else ():
         roster.enqueued.setdefault(status["group"] or b"", {})[int(status["rank"])] = int(status["work"])
     return roster
+
+
+def _near(hint: bytes, pattern: re.Pattern[bytes], data: bytes) -> Iterator[re.Match[bytes]]:
+    for place in re.finditer(re.escape(hint), data):
+        line_before = data.rfind(b"\n", 0, max(0, data.rfind(b"\n", 0, place.start()))) + 1
+        if found := pattern.search(data, max(line_before, place.start() - _REACH), place.end() + _REACH):
+            yield found

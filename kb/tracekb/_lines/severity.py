@@ -18,18 +18,25 @@ class Severity(IntEnum):
     RAISED = 6  # an exception
 
 
-# Every line above `WORDS` holds one of these spellings. A test runs it on the example of each row below.
-MAY_BE_GRAVE = re.compile(
+# Every line above `WORDS` holds one of these spellings, and then fits `may_be_grave`. A test buries the example of
+# each row of the tables below in a long log, and expects it to be found.
+GRAVE_SPELLINGS = (
+    *b"rror ERROR Exception atal FATAL CRITICAL panic Interrupt SystemExit Assertion Aborting: what() E: [E".split(),
+    *(b"Caused by", b"Check failed", b"terminate called", b"core dumped", b"stack traceback", b"E ", b"F "),
+    *(b"%c%d" % (level, digit) for level in b"EF" for digit in range(10)),
+)
+# Capitals are rare, so a search for them alone is several times faster.
+_IN_CAPITALS = re.compile(
     rb"""
     E(?: rror | RROR | xception | [ ][ ]+assert | (?<![^\W]E)(?:\d{3,4}[ ]|[ ]\S+:\d+\]|:) | (?<=\[E)[\] :] )
     | F(?: atal | ATAL | (?<![^\W]F)(?:\d{4}[ ]|[ ]\S+:\d+\]) )
     | C(?: RITICAL | aused[ ]by | heck[ ]failed | UDA[ ]error )
-    | error(?: [:\]\[(] | (?<=[=.]error) | (?<=cuda[ ]error) )
-    | fatal | panic | Interrupt | SystemExit | Assertion | terminate[ ]called | core[ ]dumped
-    | stack[ ]traceback | what\(\) | Aborting:
+    | Interrupt | SystemExit | Assertion | Aborting:
     """,
     re.VERBOSE,
 )
+_LOWER_ERROR = re.compile(rb"error(?:[:\]\[(]|(?<=[=.]error)|(?<=cuda error))")
+_LOWER_WORDS = (b"fatal", b"panic", b"terminate called", b"core dumped", b"stack traceback", b"what()")
 
 EXCEPTION_NAME = r"(?:[A-Za-z_][\w.$]*)?(?:[a-z0-9A-Z]Error|Exception|Interrupt|\.error|\.Error|SystemExit)"
 RAISED = (
@@ -140,6 +147,10 @@ _LEVEL_REACH = 400
 _PARAGRAPH_START = 120
 
 
+def may_be_grave(row: bytes) -> bool:
+    return bool(_IN_CAPITALS.search(row) or _LOWER_ERROR.search(row)) or any(map(row.__contains__, _LOWER_WORDS))
+
+
 def is_plain_notice(row: bytes) -> bool:
     """A quick test, on a row as it came, for the usual kind of line that `severity` would find to be a notice."""
     return len(row) < _LEVEL_REACH and _PLAIN_NOTICE.fullmatch(row) is not None and b"Traceback" not in row
@@ -189,7 +200,7 @@ def severity(line: Line, offset: int = 0) -> Severity:
 
 def _severity(line: Line, text: str) -> Severity:
     raised = fatal = logged = None
-    if MAY_BE_GRAVE.search(text.encode()):
+    if may_be_grave(text.encode()):
         raised = _RAISED.search(text) if any(map(text.__contains__, _RAISED_HINTS)) else None
         fatal = _FATAL.search(text, 0, raised.start() + 1 if raised else len(text))
         logged = _LOGGED.search(text, 0, raised.start() + 1 if raised else len(text))

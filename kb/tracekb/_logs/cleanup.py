@@ -86,7 +86,8 @@ BREAKS = (
 _NOISE = re.compile("|".join(rule.pattern for rule in NOISE))
 # The usual kind of noise, which is several times quicker to remove alone.
 _PLAIN_COLOUR = re.compile(r"\x1b\[[0-9;]{0,40}m")
-_NOISE_HINT = re.compile(rf"{NOISE[-1].pattern}|\[[0-9;?]*[mKJHGA]")
+_COLOUR_HINT = re.compile(r"\[[0-9;?]*[mKJHGA]")
+_CONTROL = re.compile(NOISE[-1].pattern)
 # Apart, most start with a literal, and are found many times faster than as alternatives.
 _BREAKS = [re.compile(rule.pattern) for rule in BREAKS]
 _BREAK_HINT = re.compile(r"Traceback|File |above|\[rank|<std|20\d\d-|/s\]|/it\]|%\||->|\.py in|│")
@@ -115,6 +116,8 @@ _ENTITY = re.compile(r"&(?:#\d{2,5}|#x[0-9a-fA-F]{2,4}|lt|gt|amp|quot|apos|nbsp)
 # Padding inside a box stays, since it shows that the line was not wrapped.
 _BOX_EDGE = re.compile(r" ?[│┃║] *$")
 _PREFIX_REACH = 200
+# Half of the rows that are cleaned are frames, and nearly all of those need nothing done to them.
+_PLAIN_FRAME = re.compile(r' *File "[\w/.<> -]+", line \d+, in [\w<>]+')
 _LINE_BREAK = re.compile(r"[\r\n]|<br ?/?>")
 
 
@@ -138,12 +141,15 @@ def without_noise(row: bytes) -> str:
     text = row.decode(errors="replace")
     if "\x1b" in text:
         text = _PLAIN_COLOUR.sub("", text)
-    return _NOISE.sub("", text) if _NOISE_HINT.search(text) else text
+    is_noisy = _COLOUR_HINT.search(text) or (not text.isprintable() and _CONTROL.search(text))
+    return _NOISE.sub("", text) if is_noisy else text
 
 
 def parts_of(text: str, prefixes: re.Pattern[str] = KNOWN_PREFIXES) -> list[Part]:
     """The lines that one row holds, at least one."""
     prefix, text = split_prefix(text, prefixes)
+    if _PLAIN_FRAME.fullmatch(text):
+        return [Part(prefix, text)]
     if "\\" in text and _SURE_ESCAPE.search(text) and not _only_windows_paths(text) and not _CODE.match(text):
         text = _NOISE.sub("", _ESCAPE.sub(_unescape, text)).encode(errors="replace").decode()
     if "&" in text:
@@ -151,7 +157,7 @@ def parts_of(text: str, prefixes: re.Pattern[str] = KNOWN_PREFIXES) -> list[Part
     parts: list[Part] = []
     for line in _LINE_BREAK.split(text) if not text.isprintable() or "<br" in text else (text,):
         for piece in _unflatten(line):
-            inner, body = split_prefix(piece, prefixes)
+            inner, body = ("", piece) if piece is text and not prefix else split_prefix(piece, prefixes)
             if body.strip():
                 # A line that is glued to another rank's has its own tag, and only that.
                 whole = inner if parts and "rank" in inner else prefix + inner

@@ -20,6 +20,7 @@ MAX_TAG = 80
 _CLOCK = re.compile(r"[\d/-]*[ T]?\d\d?:\d\d:\d\d[.,\d]*")
 # What a logger puts before each line of a traceback is no tag: `ERROR 01-02 [core.py:842] `.
 _OF_A_LOGGER = re.compile(r"ERROR|WARN|INFO|DEBUG|CRITICAL|\.py\b|\b[EWIF]\d{4}\b")
+_LABELLED_HEADER = re.compile(rb": Traceback \((?<=\d: Traceback \()")
 _NUMBERED = re.compile(rb" *(\d+): ")
 _NAMED_RANK = re.compile(r"(?i)(?<![a-z])(?:r|rk|task|proc|worker|replica|gpu)[ =:#_-]?(\d{1,6})\W*$")
 
@@ -32,7 +33,7 @@ class Tags:
         shapes = _unknown_shapes(distinct) if has_header else []
         self.prefix = prefix_pattern(*shapes) if shapes else KNOWN_PREFIXES
         self._learned = re.compile("|".join(shapes)) if shapes else None
-        self._is_numbered = has_header and _is_numbered(rows)
+        self._is_numbered = has_header and _LABELLED_HEADER.search(distinct) is not None and _is_numbered(rows)
 
     def writer_of(self, prefix: str) -> Writer | None:
         if self._is_numbered or not prefix:
@@ -68,6 +69,4 @@ def _is_numbered(rows: Sequence[bytes]) -> bool:
             if last is not None and int(label[1]) <= last:
                 return False
             last = int(label[1])
-        elif HEADER in row and last is None:
-            return False
     return last is not None

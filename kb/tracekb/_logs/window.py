@@ -81,13 +81,13 @@ class Window:
         self.ends = [] if segment.after else [self.end]
         self.samples = dict(zip(self.outlines, self.raw, strict=True))
         self.distinct = b"\n".join(self.samples.values())
-        self.all_folds = coarse_fold(self.distinct)
-        self.folds = dict(zip(self.samples, self.all_folds.split(b"\n"), strict=False))
+        self.folds = dict(zip(self.samples, coarse_fold(self.distinct).split(b"\n"), strict=False))
         self.work = 0
         self._cleaned: dict[bytes, list[Part]] = {}
         self._widths: dict[int, int] = {}
         self._lines: dict[int, list[Line]] = {}
         self._tags = Tags(self.distinct, self.raw)
+        self._held: dict[bytes, bool] = {}
         self._tag_sizes: dict[bytes, int] = {}
         self._writers: dict[bytes, Writer | None] = {b"": None}
         self._letters: dict[tuple[int, int], list[bytes]] = {}
@@ -109,6 +109,16 @@ class Window:
 
     def folded(self, rows: Sequence[int]) -> bytes:
         return b"".join(map(self.folds.__getitem__, map(self.outlines.__getitem__, rows)))
+
+    def holds(self, letters: bytes) -> bool:
+        """Whether these folded letters stand anywhere in the window."""
+        if letters not in self._held:
+            self._held[letters] = letters in self._all_letters
+        return self._held[letters]
+
+    @cached_property
+    def _all_letters(self) -> bytes:
+        return b"".join(self.folds.values())
 
     def writer(self, row: int) -> Writer | None:
         """Who printed the row's start. It does not clean the whole row."""
@@ -191,7 +201,7 @@ class Window:
         glued = {outline for outline in self.samples if outline.count(b"[rank") > 1 or outline.count(b"<std") > 1}
         lanes = defaultdict(list)
         for row, outline in enumerate(self.outlines):
-            writer = self.writer(row)
+            writer = self.writer(row) if self._tag_sizes.get(outline) != 0 else None
             lanes[writer.name if writer and outline not in glued else None].append(row)
         return lanes
 

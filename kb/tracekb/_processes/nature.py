@@ -1,6 +1,7 @@
 """What sort of thing an error is, by its own words and its entry: a death, a report of one, or an effect of one."""
 
 import re
+from functools import lru_cache
 
 from tracekb._entries.model import Entry
 from tracekb._lines.accounting import FAILING_STATES
@@ -10,6 +11,9 @@ from tracekb._processes.events import Event
 from tracekb._signals import SIGNALS
 from tracekb._tracebacks.model import is_plain_bug
 
+# What an error is about stands at its start.
+_REACH = 1000
+
 # A shell, a launcher or a scheduler speaks of a process that it ran.
 _OF_A_SUPERVISOR = re.compile(
     r"slurmstepd|\bsrun: |\*\*\* (?:JOB|STEP) |PBS: job|\bTERM_[A-Z]+|: line \d+: +\d+ "
@@ -17,7 +21,7 @@ _OF_A_SUPERVISOR = re.compile(
     rf"|^\s*\d\S*[\s|](?:.*[\s|])?(?:{'|'.join(state[:9] for state in FAILING_STATES)})"
 )
 # A process says these because another one has failed, and often before that one's own error is printed.
-LOST_PEER = re.compile(
+_LOST_PEER = re.compile(
     r"\b(?:ConnectionReset|ConnectionRefused|BrokenPipe|EOF)Error\b|(?i:(?:closed|reset) by (?:remote )?peer"
     r"|remote process exited|communicator was aborted)"
 )
@@ -47,7 +51,7 @@ def is_report(event: Event) -> bool:
 
 
 def is_by_supervisor(event: Event) -> bool:
-    return _OF_A_SUPERVISOR.search(event.at.text) is not None
+    return _says(_OF_A_SUPERVISOR, event.at.text)
 
 
 def is_self_made(event: Event) -> bool:
@@ -72,11 +76,11 @@ def is_failed_request(event: Event) -> bool:
 
 def has_waited(event: Event) -> bool:
     """Whether its process gave up waiting for the other ranks."""
-    return _WAITED_FOR_PEER.search(event.at.text) is not None
+    return _says(_WAITED_FOR_PEER, event.at.text)
 
 
 def is_about_peer(event: Event) -> bool:
-    return has_waited(event) or LOST_PEER.search(event.at.text) is not None
+    return has_waited(event) or _says(_LOST_PEER, event.at.text)
 
 
 def is_follow_on(event: Event) -> bool:
@@ -111,4 +115,10 @@ def is_unrelated(entry: Entry, error: Event) -> bool:
 
 def _speaks_of_another(event: Event) -> bool:
     text = event.at.text
-    return not is_plain_bug(event.at.traceback) and bool(LOST_PEER.search(text) or _FOLLOWS.search(text))
+    return not is_plain_bug(event.at.traceback) and (_says(_LOST_PEER, text) or _says(_FOLLOWS, text))
+
+
+@lru_cache(maxsize=1024)
+def _says(pattern: re.Pattern[str], text: str) -> bool:
+    """The copies of an error share its text, so each is searched once."""
+    return pattern.search(text, 0, _REACH) is not None

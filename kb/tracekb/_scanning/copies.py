@@ -15,9 +15,8 @@ from tracekb._lines.kinds import ERROR_WORD, FRAME_WORD, STATUS_WORD
 from tracekb._logs.window import REACH_ROWS, Window
 from tracekb._logs.writers import Writer
 from tracekb._scanning.anchors import Anchors
-from tracekb._scanning.prefilter import needs_of
+from tracekb._scanning.prefilter import letters_of_term, needs_of
 from tracekb._scanning.survey import Candidate
-from tracekb._text.fold import letters_of
 
 # Reading this many rows of an outline costs less than comparing them.
 FEW_ROWS = 2
@@ -92,7 +91,7 @@ class Copies:
         signatures = [self._anchors.rules[number].signature for number in candidate.rules]
         numbers = frozenset(number for signature in signatures for number in needs_of(signature.text).numbers)
         patterns = [_STATUS_CODE] * bool(candidate.kinds & STATUS_WORD) + ([_pattern_for(numbers)] if numbers else [])
-        words = {letters_of(word) for one in signatures for word in (*one.with_all, *one.with_any, *one.unless)}
+        words = {letters_of_term(word) for one in signatures for word in (*one.with_all, *one.with_any, *one.unless)}
         holders = list(filter(None, (self._rows_holding(word) for word in words if word not in window.folds[outline])))
 
         def compared(row: int) -> Hashable:
@@ -109,7 +108,7 @@ class Copies:
 
     def _rows_holding(self, word: bytes) -> list[int]:
         window = self._window
-        if word not in self._holders and word in window.all_folds:
+        if word not in self._holders and window.holds(word):
             outlines = {outline for outline, fold in window.folds.items() if word in fold}
             self._holders[word] = list(compress(range(len(window.raw)), map(outlines.__contains__, window.outlines)))
         return self._holders.setdefault(word, [])

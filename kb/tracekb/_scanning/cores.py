@@ -1,6 +1,5 @@
 """Scans all the segments of a job's logs, on all cores where there is enough to repay starting them."""
 
-import os
 from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -11,6 +10,7 @@ from tracekb._reading.job import Log
 from tracekb._scanning.anchors import Anchors
 from tracekb._scanning.findings import Findings
 from tracekb._scanning.scanner import Options, scan_segment
+from tracekb._workers import in_workers, usable_cores
 
 # Starting a pool takes about as long as scanning this much. Each log counts as at least a few kilobytes.
 POOL_BYTES = 3 << 20
@@ -21,9 +21,6 @@ MAX_WORKERS = 16
 # A segment, with the number and the name of its log.
 _Task = tuple[int, str | None, Segment]
 _Result = tuple[int, str | None, list[Findings]]
-
-# Set in each worker, which inherits the compiled signatures from its parent.
-_inherited: tuple[Anchors, Options]
 
 
 def scan(anchors: Anchors, logs: Iterable[Log], options: Options, parallel: bool = False) -> list[Findings]:
@@ -40,26 +37,10 @@ def scan(anchors: Anchors, logs: Iterable[Log], options: Options, parallel: bool
     return files
 
 
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def tie_to_parent() -> None:
-    """Make a worker end at once, and without a traceback, at Ctrl-C or when its parent is killed."""
-    import multiprocessing
-    import signal
-    import threading
-
-    def follow() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    threading.Thread(target=follow, daemon=True).start()
-
-
 def _results(anchors: Anchors, tasks: Iterator[_Task], options: Options, parallel: bool) -> Iterator[_Result]:
+    def work(task: _Task) -> _Result:
+        return task[0], task[1], scan_segment(anchors, task[2], options)
+
     first: deque[_Task] = deque()
     size = 0
     for task in tasks if parallel else ():
@@ -68,9 +49,8 @@ def _results(anchors: Anchors, tasks: Iterator[_Task], options: Options, paralle
             break
     waiting = chain((first.popleft() for _ in range(len(first))), tasks)
     if size > POOL_BYTES and usable_cores() > 1 and _can_fork():
-        yield from _in_pool(anchors, waiting, options)
-    for number, name, segment in waiting:
-        yield number, name, scan_segment(anchors, segment, options)
+        return in_workers(work, waiting, min(usable_cores(), MAX_WORKERS), if_lost=work, method="fork")
+    return map(work, waiting)
 
 
 def _can_fork() -> bool:
@@ -79,43 +59,3 @@ def _can_fork() -> bool:
 
     threads = Path("/proc/self/task")
     return threads.is_dir() and len(list(threads.iterdir())) == 1 and not multiprocessing.current_process().daemon
-
-
-def _in_pool(anchors: Anchors, tasks: Iterator[_Task], options: Options) -> Iterator[_Result]:
-    """If a worker cannot start or is killed, it finishes what it had taken and leaves the rest to its caller."""
-    import multiprocessing
-    from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
-
-    workers = min(usable_cores(), MAX_WORKERS)
-    taken: deque[_Task] = deque()
-    running: deque[Future[list[Findings]]] = deque()
-    pool = None
-    try:
-        pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start_worker, (anchors, options))
-        for task in chain(tasks, [None]):
-            if task:
-                taken.append(task)
-                running.append(pool.submit(_scan_in_worker, task[2]))
-            while len(running) > (3 * workers if task else 0):
-                excerpts = running.popleft().result()
-                yield *taken.popleft()[:2], excerpts
-    except (BrokenExecutor, OSError, NotImplementedError):
-        yield from ((number, name, scan_segment(anchors, segment, options)) for number, name, segment in taken)
-    finally:
-        if pool:
-            pool.shutdown(cancel_futures=True)
-
-
-def _start_worker(anchors: Anchors, options: Options) -> None:
-    import gc
-
-    global _inherited
-    _inherited = anchors, options
-    # Without this, each collection would walk the parent's objects, and copy their pages.
-    gc.freeze()
-    tie_to_parent()
-
-
-def _scan_in_worker(segment: Segment) -> list[Findings]:
-    anchors, options = _inherited
-    return scan_segment(anchors, segment, options)

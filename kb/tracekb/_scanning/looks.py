@@ -76,8 +76,7 @@ class Looks:
     def at_groups(self, groups: Sequence[list[int]], last_sign: int) -> None:
         """Copies differ in their digits, so the one that the answer would quote is read too."""
         for rows in self._within_cap(groups):
-            if self.at(rows[0]) and len(rows) > 1:
-                since = rows[bisect_right(rows, last_sign) :] or rows[-1:]
+            if self.at(rows[0]) and (since := rows[bisect_right(rows, last_sign) :]):
                 clocks = ((clock[0], row) for row in since if (clock := CLOCK.search(self._window.raw[row])))
                 self.at(since[0])
                 self.at(min(clocks, default=(b"", since[0]))[1])

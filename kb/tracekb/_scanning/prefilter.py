@@ -8,6 +8,7 @@ from typing import NamedTuple
 from rapidfuzz.distance import Indel, Prefix
 from rapidfuzz.fuzz import partial_ratio
 
+from tracekb._entries.pattern import longest_literal
 from tracekb._entries.signature import Signature, allows_fuzzy, parse_pattern
 from tracekb._logs.window import Window
 from tracekb._matching.conditions import may_hold
@@ -52,6 +53,28 @@ def needs_of(text: str) -> Needs:
     foreign = re.search(r"[^\W\d\x00-\x7f]{2}", pattern.pieces[key].lower())
     words = tuple(map(letters_of, fixed))
     return Needs(pieces[:key], pieces[key + 1 :], numbers, pieces[key][1], words, foreign[0] if foreign else "")
+
+
+@lru_cache(maxsize=8192)
+def letters_of_term(term: str) -> bytes:
+    """The folded letters that stand wherever a term of a condition does."""
+    return letters_of(longest_literal(term))
+
+
+def has_a_chance(window: Window, signature: Signature) -> bool:
+    """Whether all that the signature needs stands somewhere in the window, so that its rows are worth a test each."""
+    needs = needs_of(signature.text)
+    halves = ((piece[: len(piece) // 2], piece[len(piece) // 2 :]) for piece, _ in needs.before)
+    return (
+        all(any(map(window.holds, pair)) for pair in halves)
+        and all(map(window.holds, map(letters_of_term, signature.with_all)))
+        and (not signature.with_any or any(map(window.holds, map(letters_of_term, signature.with_any))))
+        and (not needs.foreign or b"\\u" in window.distinct or _holds_in_any_case(window, needs.foreign))
+    )
+
+
+def _holds_in_any_case(window: Window, text: str) -> bool:
+    return any(spelling.encode() in window.distinct for spelling in {text, text.title(), text.upper()})
 
 
 def fit_of(key: bytes, seen: bytes) -> bool | None:

@@ -1,20 +1,30 @@
 """The cheap pass: which outlines may hold something. Its work grows with the outlines, and not with the rows."""
 
 from bisect import bisect_right
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import accumulate
 
-from tracekb._lines.kinds import ERROR_WORD, FRAME_WORD
-from tracekb._lines.severity import MAY_BE_GRAVE, is_plain_notice
+from ahocorasick_rs import BytesAhoCorasick
+
+from tracekb._lines.exit_status import statuses
+from tracekb._lines.kinds import ERROR_WORD, FRAME_WORD, STATUS_WORD
+from tracekb._lines.severity import GRAVE_SPELLINGS, is_plain_notice, may_be_grave
+from tracekb._logs.cleanup import without_noise
 from tracekb._logs.window import Window
 from tracekb._scanning.anchors import Anchors
-from tracekb._scanning.prefilter import ROWS, fit_of, without_prefixes
+from tracekb._scanning.prefilter import ROWS, fit_of, has_a_chance, without_prefixes
 
 # An anchor may run over this many rows: blank ones and a narrow wrap.
 ANCHOR_ROWS = 4
 # The outlines are joined in the order in which they first stand, so a message that wraps over two rows is missed if
 # one of them has stood elsewhere before. To keep the log's ending safe from that, these last rows are joined as well.
 LAST_ROWS = 300
+# No terminal wraps a row as long as this, so it holds all of a status or none.
+LONG_ROW = 300
+
+_GRAVE = BytesAhoCorasick(GRAVE_SPELLINGS)
 
 
 @dataclass(slots=True)
@@ -59,8 +69,27 @@ def survey(anchors: Anchors, window: Window, every_row: bool = False) -> dict[by
             if fit is not None and anchors.is_wanted(anchors.rules[number]):
                 rules = found.setdefault(outlines[at], Candidate()).rules
                 rules[number] = fit or rules.get(number, False)
-    for outline, row in window.samples.items():
-        # A line that only speaks of failing is looked at for where it stands, and not for its words.
-        if MAY_BE_GRAVE.search(row) and not is_plain_notice(row):
-            found.setdefault(outline, Candidate()).kinds |= ERROR_WORD
+    for outline in _outlines_with_errors(window):
+        found.setdefault(outline, Candidate()).kinds |= ERROR_WORD
     return found
+
+
+def narrowed(anchors: Anchors, window: Window, candidates: dict[bytes, Candidate]) -> dict[bytes, Candidate]:
+    """Without the rules that lack a part in the whole window, and the long rows that only hold a word like "exit"."""
+    has_chance = cache(lambda number: has_a_chance(window, anchors.rules[number].signature))
+    for outline, candidate in candidates.items():
+        candidate.rules = {number: exact for number, exact in candidate.rules.items() if has_chance(number)}
+        row = window.samples[outline]
+        is_long = candidate.kinds & STATUS_WORD and len(row) > LONG_ROW and b"\\" not in row
+        if is_long and not any(statuses(without_noise(row).lower())):
+            candidate.kinds &= ~STATUS_WORD
+    return {outline: candidate for outline, candidate in candidates.items() if candidate.kinds or candidate.rules}
+
+
+def _outlines_with_errors(window: Window) -> Iterator[bytes]:
+    """A line that only speaks of failing is looked at for where it stands, and not for its words."""
+    outlines, rows = list(window.samples), list(window.samples.values())
+    ends = list(accumulate(len(row) + 1 for row in rows))
+    for at in sorted({bisect_right(ends, start) for _, start, _ in _GRAVE.find_matches_as_indexes(window.distinct)}):
+        if may_be_grave(rows[at]) and not is_plain_notice(rows[at]):
+            yield outlines[at]
