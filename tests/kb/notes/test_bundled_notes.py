@@ -123,7 +123,7 @@ def test_numbers_that_only_happen_to_fit_lead_to_no_guess(bundled, message, gues
 @pytest.mark.parametrize("count", [3, 700])
 @pytest.mark.parametrize(
     ("model", "saved", "fix"),
-    [("", "module.", "Strip the prefix"), ("module.", "", "inside the wrapper"), ("module.", "module.old.", "Compare")],
+    [("", "module.", "Strip the prefix"), ("module.", "", "inside the wrapper"), ("module.", "module.old.", "config")],
 )
 def test_a_wrappers_prefix_is_seen_in_lists_of_any_length(bundled, count, model, saved, fix):
     missing, extra = (", ".join(f'"{prefix}layer{at}.weight"' for at in range(count)) for prefix in (model, saved))
