@@ -15,6 +15,7 @@ quick: .venv/installed
 # Downloads each release that the tables lack. CI never runs it.
 releases: .venv/installed
 	$(BIN)/python -m tracekb._releases.generator $(ARGS)
+	$(BIN)/python -m tracekb._authoring.outdated $(ARGS)
 
 site: .venv/installed pyodide
 	$(BIN)/tracekb build site --pyodide .venv-pyodide $(ARGS)
@@ -44,4 +45,5 @@ pyodide:
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --require-hashes --requirement .ci/requirements.txt
 	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
+	$(BIN)/python -m compileall -q kb service
 	touch $@
