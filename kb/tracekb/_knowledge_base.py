@@ -62,14 +62,14 @@ class KnowledgeBase:
         """The entries that fit some words or a pasted line, the best first."""
         query = query[:MAX_QUERY_CHARACTERS]
         results = self._knowledge.index.search(query, limit)
-        if not results:
+        if limit < 1:
             return []
         # A pasted line is better served by the matcher than by its words.
         matches = diagnose(self._knowledge, job_of_excerpt(query)).matches
         if not matches:
             return results
         shown = min(matches, key=lambda match: self.entries[match.id].fallback).id
-        first = self._knowledge.index.result(shown, results[0].score, terms_of(query))
+        first = self._knowledge.index.result(shown, results[0].score if results else 0.0, terms_of(query))
         return [first, *(result for result in results if result.id != shown)][:limit]
 
 

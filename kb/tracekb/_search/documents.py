@@ -1,5 +1,6 @@
 """The texts that an entry is found by, and how much each counts."""
 
+import math
 import re
 from collections import defaultdict
 
@@ -21,6 +22,12 @@ _CLASS_NAME = re.compile(
 )
 # Scores are whole numbers of this many to a point, so that a browser adds them up to exactly the same totals.
 SCORE_SCALE = 10
+# A failure that is printed in many ways is one that many meet. Each doubling of its signatures adds this to its scores.
+BONUS_PER_DOUBLING = 0.1
+
+
+def commonness(entry: Entry) -> float:
+    return 1 + BONUS_PER_DOUBLING * math.log2(len(signatures_of(entry)))
 
 
 def weighted_terms(entry: Entry) -> dict[str, float]:

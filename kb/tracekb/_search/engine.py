@@ -1,5 +1,6 @@
 """The Whoosh index, and each term's BM25 scores. Only this module uses Whoosh, and never its query parser."""
 
+import math
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -7,7 +8,7 @@ from functools import partial
 
 from tracekb._cache import cached
 from tracekb._entries.model import Entry
-from tracekb._search.documents import SCORE_SCALE, weighted_terms
+from tracekb._search.documents import SCORE_SCALE, commonness, weighted_terms
 from tracekb._search.terms import GROUP_MARK, synonyms
 
 # BM25's parameters. Against Whoosh's defaults, a repeated word counts for more and a long entry loses less, since the
@@ -31,6 +32,12 @@ class Engine:
         inputs = [version.encode(), repr(synonyms()).encode()]
         storage.files, self.holders = cached("search", inputs, partial(_build, entries.values()))
         self._index = storage.open_index()
+        self._commonness = list(map(commonness, entries.values()))
+
+    def weight(self, term: str) -> float:
+        """About what an entry scores for holding the term once. A term that none holds weighs most."""
+        rarity = 1 + math.log(len(self._commonness) / (self.holders.get(term, 0) + 1))
+        return SCORE_SCALE * _share_of(term) * rarity
 
     def scores(self, terms: Iterable[str]) -> dict[str, dict[int, int]]:
         """For each of these indexed terms, the score of every entry that holds it, by the entry's position."""
@@ -43,7 +50,7 @@ class Engine:
                 found[term], scale = {}, SCORE_SCALE * _share_of(term)
                 postings = searcher.postings(_FIELD, term)
                 while postings.is_active():
-                    found[term][postings.id()] = round(scale * postings.score())
+                    found[term][postings.id()] = round(scale * postings.score() * self._commonness[postings.id()])
                     postings.next()
         return found
 

@@ -6,7 +6,8 @@ from typing import Any
 from tracekb._entries.loading import version_of
 from tracekb._entries.model import Entry
 from tracekb._search import index, terms
-from tracekb._search.engine import Engine
+from tracekb._search.documents import SCORE_SCALE
+from tracekb._search.engine import GROUP_SHARE, Engine
 
 
 def export_search(entries: Mapping[str, Entry]) -> dict[str, Any]:
@@ -19,6 +20,7 @@ def export_search(entries: Mapping[str, Entry]) -> dict[str, Any]:
         "filler": sorted(terms.filler_stems()),
         "synonyms": dict(terms.synonyms()),
         "groupMark": terms.GROUP_MARK,
+        "fit": {"least": index.MIN_FIT * SCORE_SCALE, "terms": index.WEIGHED_TERMS, "groupShare": GROUP_SHARE},
         "limits": {
             "camel": terms.MIN_CAMEL_LETTERS,
             "phrase": terms.LONGEST_PHRASE,

@@ -23,6 +23,11 @@ MAX_WORDS = 128
 MAX_TERMS = 48
 # A shorter word with one letter changed is another word.
 MIN_TYPO_LETTERS = 4
+# An entry fits if it holds every term, or scores this share of the query's weight. One that only shares a word scores
+# less. A higher share starts to turn away descriptions of failures that do have an entry.
+MIN_FIT = 1.1
+# A pasted line is full of paths and names that no entry has, so only this many terms make up a query's weight.
+WEIGHED_TERMS = 8
 SNIPPET_WIDTH = 220
 
 
@@ -69,14 +74,21 @@ class SearchIndex:
         return [self.result(id_, score, terms) for id_, score in self.ranked(terms)[:limit]]
 
     def ranked(self, terms: Iterable[str]) -> list[tuple[str, float]]:
-        """The id and score of every entry that holds one of the terms. Equal scores keep the entries' order."""
-        holders = self.engine.holders
-        rarest = sorted(holders.keys() & terms, key=lambda term: (holders[term], term))[:MAX_TERMS]
+        """The id and score of every entry that fits the terms. Equal scores keep the entries' order."""
+        engine, holders = self.engine, self.engine.holders
+        # An unknown word counts against every entry, and an unknown number does not.
+        wanted = {term for term in terms if term in holders or term.isalpha()}
+        rarest = sorted(holders.keys() & wanted, key=lambda term: (holders[term], term))[:MAX_TERMS]
+        scores = engine.scores(rarest)
         totals: Counter[int] = Counter()
-        for scores in self.engine.scores(rarest).values():
-            totals.update(scores)
+        for by_entry in scores.values():
+            totals.update(by_entry)
+        # A word that has synonyms is held through its group.
+        needed = [scores.get(term, ()) for term in wanted if term not in synonyms()]
+        least = MIN_FIT * sum(sorted(map(engine.weight, wanted))[-WEIGHED_TERMS:])
+        fitting = [at for at in totals if totals[at] >= least or all(at in holding for holding in needed)]
         ids = list(self.entries)
-        return [(ids[at], totals[at] / SCORE_SCALE) for at in sorted(totals, key=lambda at: (-totals[at], at))]
+        return [(ids[at], totals[at] / SCORE_SCALE) for at in sorted(fitting, key=lambda at: (-totals[at], at))]
 
     def result(self, id_: str, score: float, terms: Iterable[str]) -> SearchResult:
         """The snippet is the summary or the message that holds most of the terms."""

@@ -85,10 +85,30 @@ def test_two_of_the_words_outweigh_one_that_stands_in_every_field(base):
 
 
 def test_a_rare_word_outweighs_a_common_one():
-    base = base_of(
-        a=entry_text("zzz", body="Feeder."), b=entry_text("zzz", body="Feeder."), c=entry_text("zzz", body="Okapi.")
-    )
+    titles = {"a": "Feeder", "b": "Feeder", "c": "Okapi", "d": "Zebra"}
+    base = base_of(**{id_: entry_text("zzz", title=title, keywords=[title] * 9) for id_, title in titles.items()})
     assert found(base, "feeder okapi") == ["c", "a", "b"]
+
+
+def test_a_failure_with_more_wordings_comes_first():
+    base = base_of(a=entry_text("zzz", body="Feeder."), b=entry_text("zzz", "zzz", "zzz", "zzz", body="Feeder."))
+    assert found(base, "feeder") == ["b", "a"]
+
+
+@pytest.mark.parametrize("query", ["kafka consumer lag", "react hydration mismatch", "best pizza in town"])
+def test_entries_that_only_share_a_word_are_not_listed(bundled, query):
+    assert bundled.search(query) == []
+
+
+def test_an_entry_that_holds_every_word_is_listed_however_little_it_says_of_them():
+    base = base_of(a=entry_text("zzz", body="It failed.\n## Fix\n1. Feed the okapi."), b=entry_text("yyy"))
+    assert found(base, "okapi") == found(base, "okapi 4242") == ["a"]
+    assert found(base, "okapi giraffe") == []
+
+
+def test_a_line_that_matches_is_listed_whatever_else_it_holds():
+    base = base_of(a=entry_text("stream ended"))
+    assert found(base, "okapi quagga zebra giraffe lemur: stream ended") == ["a"]
 
 
 def test_words_past_the_limit_are_ignored(base):

@@ -10,6 +10,10 @@ QUERIES = [
     "stopped after retries",
     "chekpoint wont load",
     "constructor",
+    "kafka consumer lag",
+    "blurry generated images",
+    "gpu memory gets filled by a small model 12345",
+    "cannot write /mnt/okapi/runs/quagga/zebra/model.bin for alice on gpubox since the disk quota is used up",
     "größe des Tensors",
     "the " * 127 + "quota cuda",
 ]

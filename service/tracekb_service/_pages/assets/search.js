@@ -3,7 +3,7 @@
 "use strict";
 
 const search = (() => {
-  const { ids, limits, groupMark, ...tables } = TRACEKB.search;
+  const { ids, limits, fit, groupMark, ...tables } = TRACEKB.search;
   const WORD = /(?<![\p{L}\p{N}_-])-\p{Nd}+|[\p{L}\p{N}]+(?:['’][\p{L}\p{N}]+)?/gu;
   const camelHump = new RegExp(tables.camelHump);
   const spelling = tables.spelling.map(([pattern, replacement]) => [new RegExp(pattern), replacement]);
@@ -13,7 +13,10 @@ const search = (() => {
   const indexedWords = [...postings.keys()].filter((term) => !term.startsWith(groupMark));
 
   const stemOf = (word) => spelling.reduce((stem, rule) => stem.replace(...rule), word.toLowerCase());
-  const holders = (term) => postings.get(term).length;
+  const holders = (term) => (postings.get(term)?.length ?? 0) / 2;
+  const isWord = (term) => /^\p{L}+$/u.test(term);
+  const shareOf = (term) => (term.startsWith(groupMark) ? fit.groupShare : synonyms.has(term) ? 1 - fit.groupShare : 1);
+  const weight = (term) => shareOf(term) * (1 + Math.log(ids.length / (holders(term) + 1)));
   const alphabetically = (a, b) => (a < b ? -1 : 1);
 
   /** Each word's stem, each CamelCase part's, and their synonym groups, as { text, start, end }. */
@@ -49,7 +52,7 @@ const search = (() => {
   function corrected(stem, isBeingTyped) {
     const isKnown = postings.has(stem) || synonyms.has(stem) || filler.has(stem);
     const isLong = stem.length >= limits.typo;
-    if (isKnown || !(isLong || isBeingTyped) || !/^\p{L}+$/u.test(stem)) return stem;
+    if (isKnown || !(isLong || isBeingTyped) || !isWord(stem)) return stem;
     const near = isLong ? indexedWords.filter((term) => isTypo(stem, term)) : [];
     const options = near.length ? near : indexedWords.filter((term) => term.startsWith(stem));
     return options.sort((a, b) => holders(b) - holders(a) || alphabetically(a, b))[0] ?? stem;
@@ -71,19 +74,30 @@ const search = (() => {
     });
   }
 
-  /** The best entries for some words, each as { id, snippet }. `asTyped` allows typos and an unfinished last word. */
+  /** The entries that fit some words, the best first, each as { id, snippet }. `asTyped` allows typos and an unfinished last word. */
   return async (query, limit, asTyped) => {
     const firstIgnored = [...query.matchAll(WORD)][limits.words];
     const found = termsOf(query.slice(0, firstIgnored?.index), asTyped ? corrected : undefined);
-    const terms = [...new Set(found.map((term) => term.text))]
+    const wanted = [...new Set(found.map((term) => term.text))].filter((term) => postings.has(term) || isWord(term));
+    const terms = wanted
       .filter((term) => postings.has(term))
       .sort((a, b) => holders(a) - holders(b) || alphabetically(a, b))
       .slice(0, limits.terms);
+    const needed = wanted.filter((term) => !synonyms.has(term));
     const totals = new Map();
-    for (const list of terms.map((term) => postings.get(term))) {
-      for (let at = 0; at < list.length; at += 2) totals.set(list[at], (totals.get(list[at]) ?? 0) + list[at + 1]);
+    for (const term of terms) {
+      const list = postings.get(term);
+      for (let at = 0; at < list.length; at += 2) {
+        const { score, held } = totals.get(list[at]) ?? { score: 0, held: 0 };
+        totals.set(list[at], { score: score + list[at + 1], held: held + needed.includes(term) });
+      }
     }
-    const ranked = [...totals].sort((a, b) => b[1] - a[1] || a[0] - b[0]).map(([position]) => ids[position]);
+    const heaviest = wanted.map(weight).sort((a, b) => a - b).slice(-fit.terms);
+    const least = fit.least * heaviest.reduce((sum, one) => sum + one, 0);
+    const ranked = [...totals]
+      .filter(([, { score, held }]) => score >= least || held === needed.length)
+      .sort((a, b) => b[1].score - a[1].score || a[0] - b[0])
+      .map(([position]) => ids[position]);
     return ranked.slice(0, limit).map((id) => ({ id, snippet: snippet(id, terms) }));
   };
 })();
