@@ -18,7 +18,7 @@ from tracekb._errors import EntryError
 from tracekb._knowledge import Knowledge
 from tracekb._pipeline import diagnose
 from tracekb._reading.job import job_of_excerpt
-from tracekb._text.markup import LINK, WEB_LINK, entry_link
+from tracekb._text.markup import LINK, WEB_LINK, anchor_of, entry_link
 
 HEALTHY_OUTPUT = Path(__file__).with_name("healthy_output.txt")
 
@@ -160,8 +160,11 @@ class _Checker:
             line = _INLINE_CODE.sub("", written)
             for link in filter(None, (*LINK.finditer(line), _REFERENCE.match(line))):
                 target = link["target"].strip("<>")
-                if other := entry_link(target):
+                if other := entry_link(f"{entry.id}.md{target}" if target.startswith("#") else target):
                     links.append((at, other.id))
+                    linked = self._knowledge.entries.get(other.id)
+                    if linked and other.anchor and other.anchor not in map(anchor_of, linked.sections):
+                        yield Problem(entry.path, at, "broken-link", f"{other.id} has no section #{other.anchor}")
                 elif not WEB_LINK.match(target):
                     message = f"pages drop the link to {target or 'nothing'}; give a web address, or an entry's ID.md"
                     yield Problem(entry.path, at, "broken-link", message)

@@ -25,7 +25,7 @@ def search(words: tuple[str, ...], limit: int, as_json: bool, folders: tuple[str
     elif results:
         echo_lines(line for r in results for line in (f"{heading(r.title)}  {dim(f'[{r.id}]')}", *prose(r.snippet)))
     else:
-        click.echo("No entry was found.", err=True)
+        click.echo("No entry fits these words. If you have the log, try: tracekb match FILE", err=True)
     sys.exit(0 if results else 1)
 
 
@@ -47,6 +47,9 @@ def show(id_: str, as_json: bool, folders: tuple[str, ...]) -> None:
     lines = [f"{heading(entry.title)}  {dim(f'[{entry.id}] {entry.role}, {entry.action}')}", *prose(entry.summary)]
     for name, text in entry.sections.items():
         lines += ["", heading(name), *prose(text)]
+    if printed_in := entry.printed_in:
+        lines += ["", heading("Printed by")]
+        lines += [line for message, releases in printed_in.items() for line in prose(f"- {releases}: `{message}`")]
     if entry.reproduced_with:
         lines += ["", dim("Reproduced with " + ", ".join(map(" ".join, entry.reproduced_with.items())))]
     echo_lines(lines)

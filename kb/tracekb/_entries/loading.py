@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from tracekb._cache import cached
 from tracekb._entries.body import MAX_ENTRY_BYTES, decode_entry, parse_entry
+from tracekb._entries.bundled import bundled_folder as bundled_folder
 from tracekb._entries.model import REPRODUCE, Entry, command_of, notes_of, signatures_of
 from tracekb._entries.notes import Note
 from tracekb._entries.signature import Signature
@@ -27,12 +28,6 @@ class EntryFile(NamedTuple):
     area: str
     path: str
     data: bytes
-
-
-def bundled_folder() -> Path:
-    """The entries inside the wheel or, in a checkout, beside `kb/`."""
-    package = Path(__file__).parents[1]
-    return package / "entries" if (package / "entries").is_dir() else package.parents[1] / "entries"
 
 
 def entry_paths(folder: Path) -> list[Path]:

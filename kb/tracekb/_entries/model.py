@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+from tracekb._entries.bundled import bundled_folder
 from tracekb._entries.notes import Note
+from tracekb._entries.printed import read_record
 from tracekb._entries.signature import Signature
 
 Role = Literal["cause", "symptom", "harmless"]
@@ -53,6 +55,12 @@ class Entry:
     def messages(self) -> tuple[str, ...]:
         """The texts of the signatures, as the entry's author wrote them."""
         return tuple(dict.fromkeys(signature.text for signature in self._signatures if signature.text))
+
+    @property
+    def printed_in(self) -> Mapping[str, str]:
+        """For each of `messages` that was found in a library, its releases: "transformers 4.31 and later"."""
+        record = read_record(bundled_folder())
+        return {text: record["message", text].releases for text in self.messages if ("message", text) in record}
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON form that `show --json` and the API give."""

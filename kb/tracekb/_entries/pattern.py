@@ -9,7 +9,6 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from tracekb._text.fold import fold
 from tracekb._text.markup import SIGNATURE_SYNTAX
 
 # What a value of each kind looks like.
@@ -27,6 +26,7 @@ MAX_GAP = 600
 # Bounds the work on a text that repeats a pattern's start without end.
 MAX_TRIES = 20
 
+_NOT_ALPHANUMERIC = bytes(byte for byte in range(256) if not bytes([byte]).isalnum())
 _QUOTES = "'\"`‘’“”"
 # Words also end inside a name: "Broken|Pipe|Error", "OS|Error", "cudnn|64".
 _WORD_EDGE = r"(?-i:(?<![A-Za-z])|(?![A-Za-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]))"
@@ -90,7 +90,7 @@ def places_of(pattern: str, text: str) -> Iterator[Found]:
     Case, spacing and the style of quotes do not count. Punctuation in the pattern must be there, and any may stand
     between its letters: `out of memory` finds "OUT_OF_MEMORY", and `.so` does not find "so".
     """
-    if fold(longest_literal(pattern)) not in _folded(text):
+    if _squeezed(longest_literal(pattern)) not in _squeezed_text(text):
         return
     first, *rest = _compiled(pattern)
     for start in islice(first.finditer(text), MAX_TRIES if rest else None):
@@ -107,8 +107,13 @@ def places_of(pattern: str, text: str) -> Iterator[Found]:
             yield Found(start.start(), found[-1].end(), values)
 
 
+def _squeezed(text: str) -> bytes:
+    """Its ASCII letters and digits. A note's text may be megabytes of log, and this is quicker than `fold`."""
+    return text.encode(errors="ignore").lower().translate(None, _NOT_ALPHANUMERIC)
+
+
 # An entry tries many patterns on each of a few texts.
-_folded = lru_cache(maxsize=8)(fold)
+_squeezed_text = lru_cache(maxsize=4)(_squeezed)
 
 
 @lru_cache(maxsize=2048)

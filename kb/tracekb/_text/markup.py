@@ -46,6 +46,11 @@ def entry_link(target: str) -> EntryLink | None:
     return EntryLink(found["id"], found["anchor"] or "") if found else None
 
 
+def anchor_of(heading: str) -> str:
+    """What a link puts after `#` to reach a section: `confirm-it`."""
+    return "-".join(heading.lower().split())
+
+
 def blocks_of(lines: Iterable[str]) -> Iterator[str | CodeBlock]:
     """Each line of prose, and each fenced block as a whole."""
     remaining = iter(lines)
