@@ -11,7 +11,7 @@ FORMULA = re.compile(r"(?<!\\)\{(?P<formula>[^{}\n]+)\}")
 # Known of the error or of the whole job, where the log shows them.
 FACTS = (
     "package", "innermost", "silence", "last_step", "waiting_ranks", "absent_ranks", "lagging_ranks", "odd_count",
-    "odd_ones", "odd_place", "usual_count", "usual_place", "your_place",
+    "odd_ones", "odd_place", "usual_count", "usual_place", "waiting_places", "your_place",
 )  # fmt: skip
 # What the log shows of the job. Each is an empty text where it does not.
 JOB_NAMES = ("framework", "launcher", "scheduler", "phase")

@@ -1,7 +1,9 @@
-"""The rank and the host that a line is about: its writer's, or else those that its own words name."""
+"""Whom a line is from or about: the rank and the host of its writer, or else those that its own words name."""
 
 import re
+from functools import lru_cache
 
+from tracekb._lines.accounting import FAILING_STATES
 from tracekb._logs.window import Line
 
 # "Rank" is also said of matrices and adapters ("LoRA rank 48"), so only some words may stand before a process's.
@@ -26,9 +28,24 @@ _HOST = re.compile(
     """,
     re.VERBOSE,
 )
+_SUPERVISOR = re.compile(
+    rf"""
+    slurmstepd | srun:[ ] | \*\*\*[ ](?:JOB|STEP)[ ] | PBS:[ ]job | TERM_[A-Z]+    # a scheduler
+    | :[ ]line[ ]\d+:[ ]+\d+[ ]                                                 # run.sh: line 9: 4100 Killed
+    | ^\W*(?:Killed|Terminated|Aborted|Segmentation[ ]fault|Bus[ ]error)(?:[ ]\(core[ ]dumped\))?\W*$
+    | ^\s*\d\S*[\s|](?:.*[\s|])?(?:{"|".join(state[:9] for state in FAILING_STATES)})  # a row of sacct
+    """,
+    re.VERBOSE,
+)
 _SOURCE_FILES = (".py", ".cc", ".cpp", ".cu", ".c", ".h", ".go")
 # Further into a line, a rank or a host is more often a peer's.
 _REACH = 200
+
+
+@lru_cache(maxsize=1024)
+def is_supervisors(text: str) -> bool:
+    """Whether a shell or a scheduler printed the line, about a process that it ran."""
+    return _SUPERVISOR.search(text, 0, _REACH) is not None
 
 
 def rank_of(line: Line) -> int | None:

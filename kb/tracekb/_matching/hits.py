@@ -11,6 +11,7 @@ from tracekb._entries.model import EntrySignature
 from tracekb._lines.exit_status import Status, statuses
 from tracekb._lines.kinds import ERROR_WORD, STATUS_WORD
 from tracekb._lines.mentions import is_mention
+from tracekb._lines.origin import is_supervisors
 from tracekb._lines.severity import Severity, announces, continues_warning, severity
 from tracekb._logs.passage import Passage
 from tracekb._logs.window import Line, Place, Window
@@ -192,7 +193,8 @@ class Matcher:
 
     def _message(self, line: Line) -> tuple[Place, ...]:
         lines = islice(self._window.continuation(line, 2 * MESSAGE_LINES), MESSAGE_LINES)
-        return tuple(other.place for other in takewhile(lambda other: not self.tracebacks.starts_stack(other), lines))
+        own = takewhile(lambda other: is_supervisors(line.text) or not is_supervisors(other.text), lines)
+        return tuple(other.place for other in takewhile(lambda other: not self.tracebacks.starts_stack(other), own))
 
 
 def _promise(candidate: tuple[EntrySignature, bool]) -> tuple[bool, bool, int]:

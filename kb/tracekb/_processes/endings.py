@@ -123,7 +123,7 @@ class _Attempt:
     def _note(self, event: Event) -> None:
         if nature.is_report(event) and event.role == "cause":
             self._stop = event
-        elif event.severity == Severity.STATUS or (event.is_failure and nature.is_follow_on(event)):
+        elif nature.is_report(event) or (event.is_failure and nature.is_follow_on(event)):
             self._has_status = True
         if event.is_failure and event.standing == "leads" and event.fate != "dump" and not nature.is_report(event):
             for key in ("", _writer(event)):

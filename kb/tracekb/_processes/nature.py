@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from tracekb._entries.model import Entry
-from tracekb._lines.accounting import FAILING_STATES
+from tracekb._lines.origin import is_supervisors
 from tracekb._lines.severity import Severity
 from tracekb._processes.chains import is_own_bug
 from tracekb._processes.events import Event
@@ -14,12 +14,6 @@ from tracekb._tracebacks.model import is_plain_bug
 # What an error is about stands at its start.
 _REACH = 1000
 
-# A shell, a launcher or a scheduler speaks of a process that it ran.
-_OF_A_SUPERVISOR = re.compile(
-    r"slurmstepd|\bsrun: |\*\*\* (?:JOB|STEP) |PBS: job|\bTERM_[A-Z]+|: line \d+: +\d+ "
-    r"|^\W*(?:Killed|Terminated|Aborted|Segmentation fault|Bus error)(?: \(core dumped\))?\W*$"
-    rf"|^\s*\d\S*[\s|](?:.*[\s|])?(?:{'|'.join(state[:9] for state in FAILING_STATES)})"
-)
 # A process says these because another one has failed, and often before that one's own error is printed.
 _LOST_PEER = re.compile(
     r"\b(?:ConnectionReset|ConnectionRefused|BrokenPipe|EOF)Error\b|(?i:(?:closed|reset) by (?:remote )?peer"
@@ -45,13 +39,13 @@ _FOLLOWS = re.compile(
 def is_report(event: Event) -> bool:
     """Whether it tells how a process ended, from outside that process: `srun: error: task 0: Killed`."""
     if event.rule is None:
-        return event.severity == Severity.STATUS
+        return event.severity == Severity.STATUS or is_by_supervisor(event)
     is_wrapper = event.rule.entry.follows_any and not event.is_warning
     return bool(event.signal or is_wrapper or event.at.line is None or is_by_supervisor(event))
 
 
 def is_by_supervisor(event: Event) -> bool:
-    return _says(_OF_A_SUPERVISOR, event.at.text)
+    return is_supervisors(event.at.text)
 
 
 def is_self_made(event: Event) -> bool:

@@ -72,7 +72,7 @@ def _members(history: History, root: Event | None) -> list[Member]:
         member = member_for(Stream(event.file, event.at.writer), history.rank_of(event))
         if member.error is None:
             member.error, member.host = event, member.host or event.at.host
-            is_stopped = nature.is_report(event) or nature.is_stop_request(event)
+            is_stopped = (nature.is_report(event) and event.role == "cause") or nature.is_stop_request(event)
             member.ending = "killed" if is_stopped else "waiting" if nature.is_about_peer(event) else "died"
     untagged = next((member for member in members.values() if member.rank is None and member.ending == "died"), None)
     for rank, (_, status, host) in history.exits.items():

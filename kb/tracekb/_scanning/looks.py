@@ -70,8 +70,8 @@ class Looks:
         for found in self._chains:
             for traceback in found.tracebacks:
                 outline = self._window.outlines[traceback.line.row]
-                if not traceback.cut_off:
-                    self._candidates.setdefault(outline, Candidate()).kinds |= ERROR_WORD
+                if not traceback.cut_off and not self._candidate(traceback.line.row).kinds & ERROR_WORD:
+                    self._candidates.setdefault(outline, Candidate()).kinds |= ERROR_WORD | FRAME_WORD
 
     def at_groups(self, groups: Sequence[list[int]], last_sign: int) -> None:
         """Copies differ in their digits, so the one that the answer would quote is read too."""
@@ -117,7 +117,9 @@ class Looks:
 
     def settled(self) -> list[Hit]:
         hits = settle([*self._accounted(), *chain.from_iterable(self._hits.values())])
-        return [hit for hit in hits if not self.picked.isdisjoint(range(hit.line.row, hit.last.last_row + 1))]
+        own = {hit for row in self.picked for hit in self._hits.get(row, ())}
+        rows = self.picked
+        return [hit for hit in hits if hit in own or not rows.isdisjoint(range(hit.line.row, hit.last.last_row + 1))]
 
     def _accounted(self) -> Iterator[Hit]:
         """A row of sacct's table belongs to the entry that knows its state as scontrol prints it."""

@@ -37,12 +37,12 @@ def scan_segment(anchors: Anchors, segment: Segment, options: Options) -> list[F
     candidates = candidates if options.every_row else narrowed(anchors, window, candidates)
     looks, copies = Looks(anchors, window, candidates), Copies(anchors, window, candidates)
 
+    looks.at_stacks(copies.distinct_stacks())
     for row in range(window.start, window.end) if options.every_row else ():
         looks.at(row, ERROR_WORD)
     for rows in excerpts if window.ends else ():
         # Every excerpt but the first starts with prose, in which "error" is only a word.
         looks.at_end(rows if rows is excerpts[0] else rows[1:])
-    looks.at_stacks(copies.distinct_stacks())
     groups = [copies.groups(rows) for rows in excerpts]
     for own, activity in zip(groups, activities, strict=True):
         looks.at_groups(own, activity.last_row - window.position(0))

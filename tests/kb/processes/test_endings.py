@@ -150,3 +150,52 @@ def test_a_generic_remark_is_left_behind_by_indented_output_too():
 def test_the_detail_under_a_logged_warning_is_part_of_it():
     log = "WARNING the weights were not loaded:\n\tthe port is taken\n" + traceback("KeyError: 'a'")
     assert BASE.match(log).root.text == "KeyError: 'a'"
+
+
+GRID_BASE = base_of(
+    oom=entry_text("out of memory"),
+    port=entry_text("port is taken"),
+    missing=entry_text("file is missing", fallback=True),
+    killed=entry_text({"signal": 9}),
+    launcher=entry_text("child has failed", role="symptom", follows_any=True),
+)
+CAUGHT = 'Traceback (most recent call last):\n  File "a.py", line 3, in load\n    read()\nOSError: out of memory\n'
+ERRORS = {
+    "hint": "ls: the file is missing\n",
+    "vague": "Error: the file is missing\n",
+    "named": "out of memory\n",
+    "caught": CAUGHT,
+    "background": "Exception in thread Thread-1:\n" + CAUGHT,
+    "uncaught": OOM,
+}
+ENDINGS = ["", "worker exited with code 137\n", traceback("OSError: port is taken"), traceback("KeyError: 'a'")]
+ENDINGS.append("child has failed\n")
+SEQUELS = {
+    "-": "",
+    "line": "reading a part\n",
+    "lines": "reading a part\n" * 8,
+    "long": "reading a part\n" * 110,
+    "steps": "".join(STEPS.splitlines(keepends=True)[:3]),
+    "many": "".join(STEPS.splitlines(keepends=True)[:10]),
+}
+
+
+@pytest.mark.parametrize(
+    ("sort", "needed"),
+    [
+        # Before: the log's end, a kill, another error, a bug of the user's, a launcher's report.
+        ("hint", "long lines lines - long"),
+        ("vague", "long lines lines lines long"),
+        ("named", "steps steps long long many"),
+        ("caught", "lines lines lines - many"),
+        ("background", "lines lines lines line many"),
+        ("uncaught", "many many lines line many"),
+    ],
+)
+def test_the_least_that_outlives_each_sort_of_error(sort, needed):
+    def is_outlived(sequel, ending):
+        matches = GRID_BASE.match("starting\n" + ERRORS[sort] + sequel + ending).matches
+        return next(match.survived for match in matches if match.id in ("oom", "missing"))
+
+    least = [next(name for name, sequel in SEQUELS.items() if is_outlived(sequel, ending)) for ending in ENDINGS]
+    assert " ".join(least) == needed

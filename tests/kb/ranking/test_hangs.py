@@ -82,3 +82,30 @@ def test_an_error_weeks_before_another_is_not_its_cause(bundled):
         "[Fri Dec 25 03:00:01 2026] No space left on device\n"
     )
     assert bundled.match(log).root.entry == "disk-full"
+
+
+def test_of_two_ranks_the_one_that_does_not_wait_in_backward_is_the_root(bundled):
+    backward = ["_engine_run_backward (torch/autograd/graph.py:9)", "<module> (train.py:29)"]
+    launcher = ["run (torch/distributed/elastic/agent/server/api.py:9)"]
+    stacks = [launcher, backward, ["next_batch (train.py:19)", "<module> (train.py:27)"]]
+    diagnosis = bundled.match(
+        "".join(dump(*one).replace("Process 1", f"Process {at}") for at, one in enumerate(stacks))
+    )
+    assert diagnosis.root.where.line == 19
+    assert [(row.name, row.ending) for row in diagnosis.processes] == [
+        ("process 2", "cut_off"),
+        ("process 1", "waiting"),
+    ]
+
+
+def test_ranks_that_time_out_at_different_lines_have_different_step_counts(bundled):
+    rows = ["Traceback (most recent call last):", '  File "ddp.py", line {}, in <module>', "    wait()"]
+    rows.append("RuntimeError: Timed out waiting 12000ms for recv operation to complete")
+    log = "".join(f"[rank{rank}]: {row.format(line)}\n" for rank, line in enumerate((28, 33)) for row in rows)
+    note = bundled.match(log).matches[0].notes[0]
+    assert "rank 0 at `ddp.py:28` and rank 1 at `ddp.py:33`" in note and "step counts" in note
+
+
+def test_the_end_of_february_is_no_day_of_silence(bundled):
+    steps = "".join(f"2025-02-28 23:59:{second}0 step {second} loss 1.5\n" for second in range(1, 6))
+    assert bundled.match(steps + LIMIT("00:00:05").replace("03-09", "03-01")).matches[0].notes == ()

@@ -229,3 +229,8 @@ def test_of_an_entrys_hits_in_a_chain_the_one_inside_the_wrapper_leads():
 @pytest.mark.parametrize("remark", ["\tError in position", "*** AttributeError"])
 def test_a_fallback_does_not_yield_to_a_remark_or_to_a_slip_in_the_debugger(remark):
     assert BASE.match(f"{remark}\n" + traceback("OSError: file is missing")).verdict == "cause"
+
+
+def test_a_notice_is_marked_in_the_log_and_not_in_the_reports_title():
+    (match,) = BASE.match("plugin was registered twice\n\nloading\nWARNING plugin was registered twice\n").matches
+    assert match.evidence[0].line == 4

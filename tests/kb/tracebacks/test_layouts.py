@@ -164,3 +164,17 @@ def test_a_flattened_exception_without_a_message_is_told_from_the_output_after_i
 def test_a_function_that_is_named_like_an_exception_is_a_frame():
     root = BASE.match(HEADER + OWN.replace("in load", "in to_LoadError") + ERROR).root
     assert (root.exception.type, root.where.function) == ("KeyError", "to_LoadError")
+
+
+def test_a_message_is_masked_before_it_is_cut(bundled):
+    message = "w " * 985 + "https://user:hunter2hunter2@example.com/data"
+    log = f'Traceback (most recent call last):\n  File "a.py", line 1, in <module>\n    f()\nRuntimeError: {message}\n'
+    assert "hunter" not in str(bundled.match(log).to_dict())
+
+
+def test_the_stack_at_which_a_graphs_node_was_defined_is_no_exception_of_its_own(bundled):
+    stack = (
+        "Detected at node 'next' defined at (most recent call last):\n" + '    File "a.py", line 3, in fit\n      f()\n'
+    )
+    diagnosis = bundled.match(f"OutOfRangeError: Graph execution error:\n\n{stack}Node: 'next'\nthe end\n")
+    assert (diagnosis.root.exception.type, diagnosis.root.where.line, diagnosis.chain) == ("OutOfRangeError", 3, ())
