@@ -17,7 +17,7 @@ from tracekb._processes.table import rows_of
 from tracekb._ranking import roots
 from tracekb._ranking.causes import RankedEntry, Ranking
 from tracekb._ranking.failures import Failures
-from tracekb._ranking.showing import shown, shown_context, shown_frame, shown_name, shown_values
+from tracekb._ranking.showing import shown_context, shown_frame, shown_line, shown_name, shown_values
 from tracekb._text.secrets import mask
 
 MAX_EVIDENCE = 5
@@ -97,7 +97,7 @@ def _processes(history: History, root: Event | None) -> Iterator[Process]:
             where=where and shown_frame(where),
             source=shown_name(error.file.source) if error else None,
             line=error.at.line if error else None,
-            text=shown(error.at.text, error.at.start, error.at.end)[0] if error else "",
+            text=shown_line(error.at)[0] if error else "",
         )
 
 
@@ -131,8 +131,8 @@ def _match(candidate: RankedEntry, failures: Failures, root: Event | None, event
 
 def _evidence(event: Event) -> Evidence:
     at, count = event.at, event.count
-    text, start, end = shown(at.text, at.start, at.end)
-    source, host, values = shown_name(event.file.source), shown_name(at.host), shown_values(at.values, at.text)
+    text, start, end = shown_line(at)
+    source, host, values = shown_name(event.file.source), shown_name(at.host), shown_values(at.values, at)
     return Evidence(source, at.line, text, (start, end), count, values, event.rank, host, shown_context(at.context))
 
 
@@ -141,7 +141,7 @@ def _errors(events: Sequence[Event], cause_order: int) -> tuple[Unexplained, ...
         Unexplained(
             source=shown_name(event.file.source),
             line=event.at.line,
-            text=shown(event.at.text, event.at.start, event.at.end)[0],
+            text=shown_line(event.at)[0],
             count=event.count,
             rank=event.rank,
             host=shown_name(event.at.host),

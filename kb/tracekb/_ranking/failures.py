@@ -14,7 +14,15 @@ from tracekb._processes.events import Event, Outlived
 from tracekb._processes.history import History
 from tracekb._processes.nature import has_waited
 from tracekb._ranking.hangs import absent_ranks, facts_about, named_ranks
-from tracekb._ranking.showing import shown, shown_context, shown_exception, shown_frame, shown_name, shown_values
+from tracekb._ranking.showing import (
+    shown,
+    shown_context,
+    shown_exception,
+    shown_frame,
+    shown_line,
+    shown_name,
+    shown_values,
+)
 from tracekb._text.secrets import mask
 from tracekb._tracebacks.model import Traceback, shortened
 
@@ -29,7 +37,7 @@ class Failures:
 
     def of(self, event: Event, remark: str = "") -> Failure:
         at = event.at
-        text, start, end = shown(at.text, at.start, at.end)
+        text, start, end = shown_line(at)
         where, rank = where_of(at), self._history.rank_of(event)
         exit_ = None if rank is None else self._history.exits.get(rank)
         if has_waited(event) and (absent := absent_ranks(event, self._history)):
@@ -74,7 +82,7 @@ class Failures:
         return Subject(
             message=mask("\n".join([*own, *rows[len(at.before) :][:4]])),
             elsewhere=mask("\n".join([*rows, *others])),
-            values={**facts, **shown_values(dict(at.values if values is None else values), at.text)},
+            values={**facts, **shown_values(dict(at.values if values is None else values), at)},
             exception=shown_exception(traceback) if traceback else None,
             where=where and shown_frame(where),
         )

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from tracekb._diagnosis.failure import Context, ExceptionInfo, Frame
+from tracekb._scanning.findings import Occurrence
 from tracekb._text.secrets import MASK, mask, mask_around
 from tracekb._tracebacks.model import Traceback
 
@@ -11,7 +12,26 @@ TEXT_WIDTH = 300
 
 def shown(text: str, start: int = 0, end: int = 0) -> tuple[str, int, int]:
     """The text masked, then cut around the hit, with the hit's new place. Masking first, a cut never bares a secret."""
-    text, start, end = mask_around(text.replace("\t", " "), start, end)
+    return _cut(*mask_around(text.replace("\t", " "), start, end))
+
+
+def shown_line(at: Occurrence) -> tuple[str, int, int]:
+    """As `shown`, for a line whose secret may be named on the line above.
+
+    db_password
+      Extra inputs are not permitted [type=extra_forbidden, input_value='hunter2', input_type=str]
+    """
+    return _cut(*_masked_line(at))
+
+
+def _masked_line(at: Occurrence) -> tuple[str, int, int]:
+    lead_in = f"{at.above}\n" if at.above else ""
+    text, start, end = mask_around(lead_in + at.text.replace("\t", " "), at.start + len(lead_in), at.end + len(lead_in))
+    own = text.split("\n", lead_in.count("\n"))[-1]
+    return own, start - (len(text) - len(own)), end - (len(text) - len(own))
+
+
+def _cut(text: str, start: int, end: int) -> tuple[str, int, int]:
     left, right = min(start, len(text) - len(text.lstrip())), max(end, len(text.rstrip()))
     before = after = ""
     if right - left > TEXT_WIDTH:
@@ -30,16 +50,15 @@ def shown_name(name: str | None) -> str | None:
     return name and mask(name)
 
 
-def shown_values(values: dict[str, str], line: str) -> dict[str, str]:
+def shown_values(values: dict[str, str], at: Occurrence) -> dict[str, str]:
     """A value can be a secret only by what stands before it, so it is judged in its line."""
-    masked = mask(line) if values else ""
+    masked = _masked_line(at)[0] if values else ""
     return {name: mask(value) if value in masked or MASK in mask(value) else MASK for name, value in values.items()}
 
 
 def shown_context(context: Context) -> Context:
-    """They are masked together, since a name on one line gives away the value on the next."""
-    texts = mask("\n".join(text.expandtabs(4) for _, text in context)).split("\n")
-    return tuple((number, text[:TEXT_WIDTH]) for (number, _), text in zip(context, texts, strict=False))
+    """It was masked when it was recorded, together with the lines between and around it."""
+    return tuple((number, text[:TEXT_WIDTH]) for number, text in context)
 
 
 def shown_frame(frame: Frame) -> Frame:

@@ -46,6 +46,8 @@ class Occurrence:
     after: tuple[bytes, ...] = ()
     output: Output = field(default_factory=Output)
     context: Context = ()
+    # The end of its writer's line before it, which may name a secret in `text`. It is not masked.
+    above: str = ""
     is_copy: bool = False
     # It stands in a report's title or prose, and not in the log that the report quotes.
     is_quoted: bool = False

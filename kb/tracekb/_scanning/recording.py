@@ -13,16 +13,20 @@ from tracekb._lines.activity import Activity, OutputReader
 from tracekb._lines.origin import host_of, rank_named, rank_of
 from tracekb._lines.severity import Severity
 from tracekb._lines.timestamps import moment_at
+from tracekb._logs.segments import CUT_ROW
 from tracekb._logs.window import Window
 from tracekb._matching.conditions import AFTER_THE_END
 from tracekb._matching.hits import Hit
 from tracekb._scanning.findings import Finding, Findings, Occurrence
+from tracekb._text.secrets import mask
 from tracekb._text.templates import template_of
 from tracekb._tracebacks.model import shortened
 
 ROWS_BEFORE = 6
 ROWS_AFTER = 16
 _ROW_WIDTH = 600
+# A secret's name stands at most this many lines above its value. A row that was cut from a longer line is this long.
+_MASKING_MARGIN, _LONG = 2, CUT_ROW // 2
 _SCRIPT = re.compile(r"(?!\d+\.py).*\.\w+")
 
 
@@ -80,6 +84,7 @@ class Recorder:
             after=tuple(_whole_words(window.raw[row]) for row in after if row < end),
             output=self._output.after(last_row, hit.line.writer),
             context=self._lines_around(hit),
+            above=next((line.text[-_ROW_WIDTH:] for line in window.lines_from(hit.line, -1, _MASKING_MARGIN)), ""),
             is_quoted=not timed and not chain and self._is_prose(hit),
         )
 
@@ -155,11 +160,20 @@ class Recorder:
         return (len(window.ends) > 1 or hit.row == 0) and not any(map(bytes.strip, around))
 
     def _lines_around(self, hit: Hit) -> Context:
-        window, lines = self._window, []
-        for line, step in ((hit.line, -1), (hit.last, 1)) if self._context else ():
-            near = islice(window.lines_from(line, step, 2 * self._context), self._context)
-            lines += [(window.number(other.row), shortened(other.text)) for other in near][::step]
-        return tuple(lines)
+        """They are masked in one piece with the hit and a few lines more, since one may name the next one's secret."""
+        if not self._context:
+            return ()
+        window, wanted = self._window, self._context
+        reach = wanted + _MASKING_MARGIN
+        above = list(islice(window.lines_from(hit.line, -1, 2 * reach), reach))[::-1]
+        below = list(islice(window.lines_from(hit.last, 1, 2 * reach), reach))
+        lines = [*above, *dict.fromkeys((hit.line, hit.last)), *below]
+        numbers = [window.number(line.row) for line in lines]
+        # A tab, which the masking takes for a space, stands where a very long line was cut into rows.
+        cuts = {at for at in range(len(lines) - 1) if numbers[at] == numbers[at + 1] and len(lines[at].text) > _LONG}
+        whole = "".join(line.text.expandtabs(4) + ("\t" if at in cuts else "\n") for at, line in enumerate(lines))
+        masked = list(zip(numbers, map(shortened, re.split("[\n\t]", mask(whole))), strict=False))
+        return (*masked[: len(above)][-wanted:], *masked[len(lines) - len(below) :][:wanted])
 
 
 def _timed_from(hit: Hit, first_row: int) -> int:

@@ -66,6 +66,12 @@ FORMS = (
         "-----BEGIN PRIVATE KEY-----MIIEvQ",
     ),
     Form(
+        "last line of a private key",
+        ("private key",),
+        r"(?<![\w+/=])([A-Za-z0-9+/=]{4,}+)[\"', \r]*+\n.{0,100}?-----END [A-Z0-9 ]{0,30}PRIVATE KEY",
+        "aB3=\n-----END PRIVATE KEY-----",
+    ),
+    Form(
         "password in a URL",
         ("@",),
         # pathlib makes one slash of the two.

@@ -68,7 +68,7 @@ _BINDING = re.compile(
     re.VERBOSE,
 )
 # What parts a flag from its value, in a command line or in a list of arguments.
-_NEXT_ARGUMENT = re.compile(rf"{_QUOTE},[ ]*+(?=b?{_QUOTE})|[ \t]++")
+_NEXT_ARGUMENT = re.compile(rf"{_QUOTE},[ \t]*+(?=b?{_QUOTE})|[ \t]++")
 # - name: DB_PASSWORD                db_password
 #   value: hunter2                     Extra inputs are not permitted [type=extra_forbidden, input_value='hunter2'
 _VALUE_FIELD = re.compile(

@@ -38,7 +38,7 @@ _MOST_COPIED, _SHORTEST_COPIED = 50, 8
 
 
 def mask(text: str) -> str:
-    """The text may be a whole log as it was saved. It keeps its number of lines."""
+    """The text may be a whole log as it was saved. It keeps its line ends and tabs."""
     return mask_around(text, 0, 0)[0]
 
 
@@ -57,7 +57,7 @@ def mask_around(text: str, start: int, end: int) -> tuple[str, int, int]:
 
 
 def _secrets_in(text: str) -> list[Span]:
-    """In order, with those that overlap joined, and none across the end of a line."""
+    """In order, with those that overlap joined, and none across a tab or the end of a line."""
     # A colour code or a wrap may cut a name or a token so that neither half is recognised.
     codes = [code.span() for code in re.finditer(_COLOUR, text)] if "\\" in text or not text.isprintable() else []
     found = list(_found_without(text, codes) if codes else _found(text))
@@ -71,7 +71,7 @@ def _secrets_in(text: str) -> list[Span]:
             spans[-1] = spans[-1][0], max(right, spans[-1][1])
         else:
             spans.append((left, right))
-    return [line.span() for span in spans for line in re.compile(r"[^\r\n]+").finditer(text, *span)]
+    return [line.span() for span in spans for line in re.compile(r"[^\r\n\t]+").finditer(text, *span)]
 
 
 _remembered = lru_cache(1024)(_secrets_in)

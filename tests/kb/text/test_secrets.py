@@ -232,5 +232,5 @@ def test_a_secret_is_masked_wherever_a_long_line_is_cut(base):
 @pytest.mark.parametrize("form", [(), ("--json",), ("--markdown",)], ids=["text", "json", "markdown"])
 def test_the_command_masks_every_form_of_its_answer(tracekb, form):
     log = f"LedgerError: sealed for {SECRETS['OpenAI']}\nRuntimeError: can't start new thread {SECRETS['variable']}\n"
-    output = tracekb("match", *form, input=log).stdout
+    output = tracekb("match", "--all", *form, input=log).stdout
     assert output.count("[masked]") >= 2 and not any(core in output for core in CORES)
