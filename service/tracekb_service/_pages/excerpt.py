@@ -7,18 +7,22 @@ from typing import Any, NamedTuple
 from tracekb import Diagnosis, InputError
 from tracekb._reading.job import texts_of
 from tracekb._text.secrets import mask
-from tracekb_service._pages.job import PASTED, Diagnose, Logs, job_of, last_drawings, masked
+from tracekb_service._pages.job import PASTED, Diagnose, Logs, job_of, last_drawings, masked_lines
 
 # Lines to keep before and after each error. The first pair that gives the same errors is taken.
-REACHES = ((4, 1), (12, 3), (40, 10), (160, 40), (640, 160))
+REACHES = ((8, 1), (20, 3), (60, 10), (200, 40), (640, 160))
 # This much text packs into an address of roughly 15,000 characters, which chat programs still pass on.
 MAX_CHARACTERS = 80_000
 # The lines that are left out still take room, in the link and in memory.
 MAX_LINES = 1_000_000
 # A step may use a setting or a version that the job printed. These many lines at each end of a log are tried for it.
 SEARCHED_LINES = 4_000
-# Each try is a diagnosis. This finds about six scattered lines among thousands.
-MAX_TRIES = 100
+# Each try is a diagnosis, so a search ends after this many characters. The step is worth more than the processes.
+STEP_EFFORT, PROCESSES_EFFORT = 12_000_000, 400_000
+# What a try costs besides its text, in characters.
+TRY_EFFORT = 10_000
+# Lines are masked this many at a time, as they are needed.
+BLOCK_LINES = 8_000
 # What a link calls a paste.
 PASTE_IN_A_LINK = "log"
 
@@ -43,14 +47,12 @@ def excerpt_of(sent: Logs, diagnose: Diagnose) -> dict[str, Any]:
     whole, texts = diagnose(job), texts_of(job)
     if sum(text.count(b"\n") for text in texts.values()) > MAX_LINES:
         return _NO_EXCERPT
-    lines = {mask(name or PASTED): masked(text).rstrip().split("\n") for name, text in texts.items()}
-    chooser = _Chooser(lines, whole, diagnose)
-    kept = chooser.around_the_errors()
-    kept = kept and chooser.completed(kept, _answer)
+    chooser = _Chooser({mask(name or PASTED): text.rstrip() for name, text in texts.items()}, whole, diagnose)
+    kept = chooser.completed(chooser.around_the_errors(), _answer, STEP_EFFORT)
     if not kept:
         return _NO_EXCERPT
     # A link is still of use without the lines of every last rank.
-    files = chooser.files(chooser.completed(kept, _answer_and_processes) or kept)
+    files = chooser.files(chooser.completed(kept, _answer_and_processes, PROCESSES_EFFORT) or kept)
     if files.keys() == {PASTED}:
         return {"files": [[PASTE_IN_A_LINK, files[PASTED]]]}
     return {"files": [[name, text] for name, text in files.items()]}
@@ -59,26 +61,30 @@ def excerpt_of(sent: Logs, diagnose: Diagnose) -> dict[str, Any]:
 class _Chooser:
     """Tries sets of a job's lines against the diagnosis of the whole."""
 
-    def __init__(self, lines: dict[str, list[str]], whole: Diagnosis, diagnose: Diagnose) -> None:
-        self._lines, self._whole, self._diagnose = lines, whole, diagnose
+    def __init__(self, texts: dict[str, bytes], whole: Diagnosis, diagnose: Diagnose) -> None:
+        self._texts, self._whole, self._diagnose = texts, whole, diagnose
+        self._lengths = {source: text.count(b"\n") + 1 for source, text in texts.items()}
+        self._blocks: dict[Place, list[str]] = {}
+        self._effort = 0
 
-    def around_the_errors(self) -> set[Place] | None:
+    def around_the_errors(self) -> set[Place]:
+        """The fewest that give the same errors, or else the fewest of all."""
         errors = _places_in(self._whole)
         # A log's end shows whether the job went on.
-        ends = {Place(source, len(lines)) for source, lines in self._lines.items()}
-        for before, after in REACHES:
-            for places in (errors, errors | ends):
-                kept = self._existing((source, range(line - before, line + after + 1)) for source, line in places)
-                if self._fits(kept) and self._gives(kept, _errors):
-                    return kept
-        return None
+        ends = {Place(source, length) for source, length in self._lengths.items()}
+        options = [
+            self._existing((source, range(line - before, line + after + 1)) for source, line in places)
+            for before, after in REACHES
+            for places in (errors, errors | ends)
+        ]
+        return next((kept for kept in options if self._fits(kept) and self._gives(kept, _errors)), options[0])
 
-    def completed(self, kept: set[Place], gist: Gist) -> set[Place] | None:
+    def completed(self, kept: set[Place], gist: Gist, effort: int) -> set[Place] | None:
         """`kept` with the few further lines that the gist needs, found by halving (Junker's QuickXplain)."""
-        tries = iter(range(MAX_TRIES))
+        limit = self._effort + effort
 
         def needed(base: set[Place], rest: Sequence[Place], has_grown: bool) -> set[Place]:
-            if next(tries, None) is None or (has_grown and self._gives(base, gist)):
+            if self._effort > limit or (has_grown and self._gives(base, gist)):
                 return set()
             if len(rest) <= 1:
                 return set(rest)
@@ -86,31 +92,42 @@ class _Chooser:
             of_second = needed(base | set(first), second, True)
             return of_second | needed(base | of_second, first, bool(of_second))
 
-        kept = kept | needed(kept, sorted(self._near_the_ends() - kept), True)
+        if not self._gives(kept, gist):
+            kept = kept | needed(kept, sorted(self._near_the_ends() - kept), False)
         return kept if self._fits(kept) and self._gives(kept, gist) else None
 
     def files(self, kept: set[Place]) -> dict[str, str]:
-        texts: dict[str, list[str]] = {source: [] for source in self._lines}
-        for source, line in sorted(kept):
-            texts[source] += [*[""] * (line - 1 - len(texts[source])), last_drawings(self._lines[source][line - 1])]
+        texts: dict[str, list[str]] = {source: [] for source in self._texts}
+        for place in sorted(kept):
+            lines = texts[place.source]
+            lines += [*[""] * (place.line - 1 - len(lines)), self._line(place)]
         return {source: "\n".join(lines) + "\n" for source, lines in texts.items() if any(lines)}
 
+    def _line(self, place: Place) -> str:
+        at = (place.line - 1) % BLOCK_LINES
+        first = Place(place.source, place.line - at)
+        if first not in self._blocks:
+            lines = masked_lines(self._texts[place.source], first.line, first.line + BLOCK_LINES - 1)
+            self._blocks[first] = list(map(last_drawings, lines))
+        return self._blocks[first][at]
+
     def _near_the_ends(self) -> set[Place]:
-        reach = SEARCHED_LINES // len(self._lines) + 1
+        reach = SEARCHED_LINES // len(self._texts) + 1
         return self._existing(
             (source, range(first, first + reach))
-            for source, lines in self._lines.items()
-            for first in (1, len(lines) - reach + 1)
+            for source, length in self._lengths.items()
+            for first in (1, length - reach + 1)
         )
 
     def _existing(self, runs: Iterable[tuple[str, range]]) -> set[Place]:
-        return {Place(source, at) for source, run in runs for at in run if 0 < at <= len(self._lines.get(source, ()))}
+        return {Place(source, at) for source, run in runs for at in run if 0 < at <= self._lengths.get(source, 0)}
 
     def _fits(self, kept: set[Place]) -> bool:
-        return sum(len(last_drawings(self._lines[source][line - 1])) for source, line in kept) <= MAX_CHARACTERS
+        return sum(len(self._line(place)) for place in kept) <= MAX_CHARACTERS
 
     def _gives(self, kept: set[Place], gist: Gist) -> bool:
         sent = {source: text.encode() for source, text in self.files(kept).items()}
+        self._effort += TRY_EFFORT + sum(map(len, sent.values()))
         try:
             return gist(self._diagnose(job_of(sent))) == gist(self._whole)
         except InputError:
@@ -119,7 +136,7 @@ class _Chooser:
 
 def _places_in(diagnosis: Diagnosis) -> set[Place]:
     """The lines that the short answer shows."""
-    evidence = diagnosis.lead.evidence[:1] if diagnosis.lead else ()
+    evidence = diagnosis.lead.evidence[:1] if diagnosis.lead else diagnosis.outlived[: diagnosis.root is None]
     shown = (diagnosis.root, diagnosis.earlier_run, *diagnosis.chain, *diagnosis.beside, *evidence)
     return {Place(mask(one.source or PASTED), one.line) for one in shown if one and one.line}
 

@@ -5,6 +5,7 @@ import re
 import tarfile
 from collections import defaultdict
 from collections.abc import Callable, Mapping
+from itertools import islice
 from typing import Any
 
 from tracekb import Diagnosis
@@ -21,6 +22,8 @@ PASTED = "Pasted log"
 OFFLINE_MAX_BYTES = 32 * 2**20
 # About two screens to each side of a line.
 LINES_AROUND = 60
+# Masking a whole log would take seconds. This reaches the start of a private key that 32 ranks print at once.
+MASKED_AROUND = 2_000
 # A browser takes seconds to lay out a line of megabytes.
 MAX_LINE_LENGTH = 20_000
 # Of a line that a progress bar drew again and again, only the last drawings matter.
@@ -58,9 +61,11 @@ def _archive(members: Mapping[str, bytes]) -> bytes:
     return packed.getvalue()
 
 
-def masked(text: bytes) -> str:
-    """A whole log at once, since a name on one line gives away the value on the next."""
-    return mask(_COLOUR.sub("", text.decode(errors="replace")))
+def masked_lines(text: bytes, first: int, last: int) -> list[str]:
+    """Lines `first` to `last`, counted from 1. They are masked with those around them, which can give a secret away."""
+    start = max(1, first - MASKED_AROUND)
+    window = b"".join(islice(io.BytesIO(text), start - 1, last + MASKED_AROUND)).decode(errors="replace")
+    return mask(_COLOUR.sub("", window)).split("\n")[first - start : last - start + 1]
 
 
 def last_drawings(line: str) -> str:
@@ -77,8 +82,7 @@ def lines_around(source: str, number: int, max_size: int, sent: Logs, _: Diagnos
     """The masked `lines` around one that a diagnosis names, as [number, text] pairs. A paste's `source` is empty."""
     texts = {mask(name or ""): text for name, text in texts_of(job_of(sent), max_size).items()}
     first = max(1, number - LINES_AROUND)
-    last = number + LINES_AROUND
-    lines = masked(texts.get(mask(source), b"")).rstrip().split("\n", last)[first - 1 : last]
+    lines = masked_lines(texts.get(mask(source), b"").rstrip(), first, number + LINES_AROUND)
     return {"lines": [[at, _shortened(last_drawings(line))] for at, line in enumerate(lines, first)]}
 
 
