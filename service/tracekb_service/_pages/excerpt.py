@@ -10,7 +10,7 @@ from tracekb._text.secrets import mask
 from tracekb_service._pages.job import PASTED, Diagnose, Logs, job_of, last_drawings, masked_lines
 
 # Lines to keep before and after each error. The first pair that gives the same errors is taken.
-REACHES = ((8, 1), (20, 3), (60, 10), (200, 40), (640, 160))
+REACHES = ((12, 1), (24, 3), (60, 10), (200, 40), (640, 160))
 # This much text packs into an address of roughly 15,000 characters, which chat programs still pass on.
 MAX_CHARACTERS = 80_000
 # The lines that are left out still take room, in the link and in memory.

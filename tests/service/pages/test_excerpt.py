@@ -23,7 +23,7 @@ def test_an_excerpt_keeps_its_line_numbers_and_drops_the_rest(team_base):
     log = healthy(50_000) + UNKNOWN
     text = files_for(log, team_base)["log"]
     assert team_base.match(text).root == team_base.match(log).root
-    assert len(lines_of(text)) <= 10
+    assert len(lines_of(text)) <= 14
 
 
 def test_it_reaches_further_when_a_traceback_is_longer(team_base):

@@ -34,13 +34,15 @@ def has_notes(entry):
     return "[[notes]]" in Path(entry.path).read_text(encoding="utf-8")
 
 
-@settings(derandomize=True, deadline=None, max_examples=200)
+@pytest.mark.parametrize("overlapping", [True, False])
+@pytest.mark.parametrize("absent", [0, automaton.FEW_PATTERNS])
+@settings(derandomize=True, deadline=None, max_examples=100)
 @given(st.lists(st.text("ab", min_size=1, max_size=5), min_size=1, max_size=8, unique=True), st.text("abc"))
-def test_the_stand_in_finds_what_the_compiled_automaton_does_in_its_order(words, text):
-    patterns = [word.encode() for word in words]
+def test_the_stand_in_finds_what_the_compiled_automaton_does_in_its_order(overlapping, absent, words, text):
+    patterns = [word.encode() for word in words] + [b"absent %d" % number for number in range(absent)]
     real, stand_in = (
         kind(patterns, implementation=Implementation.ContiguousNFA).find_matches_as_indexes(
-            text.encode(), overlapping=True
+            text.encode(), overlapping=overlapping
         )
         for kind in (BytesAhoCorasick, automaton.BytesAhoCorasick)
     )

@@ -55,7 +55,7 @@ def test_a_symptom_alone_is_not_called_the_cause(server):
 
 
 def test_an_unexplained_error_beside_a_cause_is_listed_and_not_blamed(server):
-    shown = result(submit(server, "ERROR: the quagga has no stripes left\n" + HOROVOD))
+    shown = result(submit(server, "ERROR: the quagga has no stripes left\nloading shards\n" + HOROVOD))
     assert_in_order(shown, "Root cause", "<h4>Fix", "the quagga")
 
 
@@ -149,6 +149,13 @@ def test_an_entry_says_how_it_was_checked(team_base):
 
     assert "rests on its sources alone" in page()
     assert "Reproduced with python&nbsp;3.11.7, torch&nbsp;2.4.0." in page(python="3.11.7", torch="2.4.0")
+
+
+def test_an_entry_shows_the_releases_that_print_a_wording(team_base, monkeypatch):
+    entry = team_base.entries["lease-lapsed"]
+    monkeypatch.setattr(type(entry), "printed_in", {entry.messages[0]: "depot 1.4 to 2.5"})
+    page = Pages(team_base).render("entry.html", Links("service", 1), entry=entry)
+    assert 'has lapsed <span class="releases">depot 1.4 to 2.5</span>' in page
 
 
 def test_a_teams_entry_is_listed_by_product_and_by_tag(server):
