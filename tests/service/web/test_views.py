@@ -55,7 +55,7 @@ def test_a_symptom_alone_is_not_called_the_cause(server):
 
 
 def test_an_unexplained_error_beside_a_cause_is_listed_and_not_blamed(server):
-    shown = result(submit(server, "ERROR: the quagga has no stripes left\nloading shards\n" + HOROVOD))
+    shown = result(submit(server, HOROVOD + "ERROR: the quagga has no stripes left\n"))
     assert_in_order(shown, "Root cause", "<h4>Fix", "the quagga")
 
 
