@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
-from hypothesis import assume, example, given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from tracekb._cli import main
@@ -60,7 +60,7 @@ def command(*arguments) -> str:
     return done.output
 
 
-def outputs_of(log: Path, client, bundled) -> dict[str, str]:
+def outputs_of(log: Path, client) -> dict[str, str]:
     def posted(address):
         answer = client.post(address, data={"log": (io.BytesIO(log.read_bytes()), log.name)})
         assert answer.status_code == 200, answer.text
@@ -68,7 +68,6 @@ def outputs_of(log: Path, client, bundled) -> dict[str, str]:
 
     page, entries = log.parent.parent / "page.html", log.parent.parent / "entries"
     outputs = {f"match {flag}": command("match", flag, log) for flag in ("--", "--all", "--json", "--markdown")}
-    outputs["library"] = repr(bundled.match(log.read_bytes(), context=3))
     outputs["why not"] = command("match", "--why-not", "cuda-out-of-memory", log)
     outputs |= {f"triage {flag}": command("triage", flag, log.parent) for flag in ("--json", "--markdown")}
     outputs["triage"] = command("triage", "--html", page, log.parent) + page.read_text()
@@ -77,30 +76,43 @@ def outputs_of(log: Path, client, bundled) -> dict[str, str]:
     return outputs | {"page": posted("/?result"), "link": posted("/?excerpt"), "API": posted("/api/v1/match")}
 
 
-@settings(max_examples=30)
-@given(
-    form=st.sampled_from(FORMS),
-    log=st.sampled_from(LOGS),
-    place=st.integers(0, 4),
-    padding=paddings,
-    prefix=st.sampled_from(["", "[rank3]: ", "2025-03-09T01:12:00Z "]),
-    is_json=st.booleans(),
-)
-@example(form=FORMS[8], log=LOGS[4], place=2, padding=0, prefix="[rank3]: ", is_json=False)
-@example(form=FORMS[9], log=LOGS[6], place=1, padding=0, prefix="", is_json=False)
-def test_a_secret_reaches_no_output(client, bundled, form, log, place, padding, prefix, is_json):
-    # The end of a tagged line of over 16 KiB is not kept with its message, so it cannot name the next line's value.
-    assume(not (prefix and "\n" in form and padding > 16 << 10))
+def planted(form: str, log: str, place: int = 0, padding: int = 0, prefix: str = "", is_json: bool = False) -> str:
     pieces = log.split("§")
     at = 1 + place % (len(pieces) - 1)
-    text = "x".join(pieces[:at]) + ("so on " * padding)[:padding] + f" {form} " + "x".join(pieces[at:])
-    lines = [json.dumps({"message": line}) if is_json else line for line in text.splitlines()]
+    # The end of a tagged line of over 16 KiB is not kept with its message, so it cannot name the next line's value.
+    gap = "\n" if prefix and "\n" in form and padding > 16 << 10 else " "
+    text = "x".join(pieces[:at]) + ("so on " * padding)[:padding] + f"{gap}{form} " + "x".join(pieces[at:])
+    return "".join(f"{prefix}{json.dumps({'message': line}) if is_json else line}\n" for line in text.splitlines())
+
+
+def leak_in(output: str) -> str | None:
+    parts = (secret[at : at + 4] for secret in (CHOSEN, GENERATED) for at in range(len(secret) - 3))
+    found = re.search("|".join(parts), output)
+    return found and output[max(0, found.start() - 60) : found.end()]
+
+
+prefixes = st.sampled_from(["", "[rank3]: ", "2025-03-09T01:12:00Z "])
+logs = st.builds(planted, *map(st.sampled_from, (FORMS, LOGS, range(5))), paddings, prefixes, st.booleans())
+
+
+@settings(max_examples=300)
+@given(logs)
+def test_a_secret_reaches_no_field_of_the_diagnosis(bundled, text):
+    """This is quick, so it tries many more places than the next."""
+    diagnosis = bundled.match(text, context=3)
+    assert diagnosis.root and not leak_in(repr(diagnosis))
+
+
+@settings(max_examples=10)
+@given(logs)
+@example(planted(FORMS[8], LOGS[4], place=2, prefix="[rank3]: "))
+@example(planted(FORMS[9], LOGS[6], place=1))
+@example(planted(FORMS[3], LOGS[0], place=2, padding=1950))
+def test_a_secret_reaches_no_output(client, text):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "logs", f"lr=0.1,api_key={CHOSEN}.log")
         path.parent.mkdir()
-        path.write_text("".join(f"{prefix}{line}\n" for line in lines))
-        outputs = outputs_of(path, client, bundled)
+        path.write_text(text)
+        outputs = outputs_of(path, client)
     assert json.loads(outputs["match --json"])["root"] and "[masked]" in outputs["match --json"]
-    part = "|".join(secret[at : at + 4] for secret in (CHOSEN, GENERATED) for at in range(len(secret) - 3))
-    leaks = {name: found[0] for name, output in outputs.items() if (found := re.search(f".{{0,60}}(?:{part})", output))}
-    assert not leaks
+    assert not {name: leak for name, output in outputs.items() if (leak := leak_in(output))}

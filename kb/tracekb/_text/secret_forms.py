@@ -121,7 +121,7 @@ FORMS = (
     Form(
         "argument of a call that logs in",
         ("login(", "auth"),
-        r"login\([\"']([\w-]{20,})|(?:\bauth ?= ?|Auth)\([^,()\n]{1,100}, ?[\"']([^\"'\n]+)",
+        r"login\([\"']([\w-]{20,})|(?:auth ?= ?|Auth|\.login)\([^,()\n]{1,100}, ?[\"']([^\"'\n]+)",
         "requests.get(url, auth=('me', 'hunter2'))",
     ),
 )

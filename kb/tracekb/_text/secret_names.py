@@ -3,7 +3,7 @@
                                           bound to it: a=x, --a x, <a>x    only near it: a was x
     sure: password, api_key               any value                        an odd next word, or a generated one
     likely: OPENAI_KEY, invalid token     an odd value                     a generated word
-    possible: key, auth, value            a generated value                nothing
+    possible: key, auth, value            a generated value                a long hexadecimal next word
 
 An odd value is not made of words: `hunter2` is odd, and `datasets/train.csv` is not.
 """
@@ -42,7 +42,7 @@ _NAMES = (
     (Name.SURE, r"(?:api|access|account|private|secret|auth|license|shared|subscription|master)_?key|credentials?$"),
     (
         Name.LIKELY,
-        r"^(?:token|pass|bearer|login|authorization|creds?|.*_headers)$|._(?:pat|creds?|auth)$|^authenticat|salt$|signing$",
+        r"^(?:token|pass|bearer|jwt|sas|login|authorization|creds?|.*_headers)$|._(?:pat|creds?|auth)$|^authenticat|salt$|signing$",
     ),
     (Name.POSSIBLE, r"(?:^|_)(?:keys?|tokens?|auth|pass|pat|credentials?|sk|cookie|session|signature)(?:_|\d|$)"),
     (Name.POSSIBLE, r"(?:^|_)value$|key$"),
@@ -50,7 +50,7 @@ _NAMES = (
 _NAME = re.compile(r"[\w.-]{0,100}")
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[. -]")
 # `API key` is one name, and so is `access token`.
-_FIRST_WORD = re.compile(r"(?i)\b(?:api|access|secret|private|license|auth|session|refresh|bearer) $")
+_FIRST_WORD = re.compile(r"(?i)\b(?:api|access|secret|private|license|auth|session|refresh|bearer|forward|backward) $")
 # A value is looked for this far from its name.
 _REACH = 120
 
@@ -87,7 +87,7 @@ _VALUE = re.compile(
 _NEXT_ITEM = re.compile(rf"{_QUOTE}, ?(?={_QUOTE})")
 _NO_SECRET = re.compile(
     r"""
-    (?:None|True|False|null|true|false|str)\b | (?:[*.]++|\d\.\d++)(?![^\s"'`,)])
+    (?:None|True|False|null|true|false|YES|NO|str)\b | (?:[*.]++|\d\.\d++)(?![^\s"'`,)])
     | (?:self|args|cfg|config|settings|os)\.[a-z_] | [a-z_.]{1,60}[(\[] | Optional\[  # source code that fetches it
     | [a-z_]{0,30}(?:token|key|password|secret)[,)]
     | ["']?(?:\$\{?[A-Z_]{1,60}\}?|\{\w{1,60}\}|\[masked\]|<\w+>)(?![^\s"',)\]])      # a place for it
@@ -99,9 +99,11 @@ _NO_SECRET = re.compile(
 _MODEL_TOKEN = re.compile(r"""["']?(?:-?\d{1,7}(?:\.\d+)?(?![\w-])|<[^\s<>]{1,40}>|\[[A-Z]{1,10}\])""")
 # After a colon or a gap, a short word in the middle of a line starts a sentence.
 _PROSE = re.compile(r"[A-Za-z][a-z]{0,11} [A-Za-z]")
-_ODD = re.compile(r"(?=.*[A-Za-z])(?=.*(?:\d|\w[!@#$%^&*]))(?!.*[(\[{=:])\S{6}")
+_ODD = re.compile(r"(?![a-z]+(?:-[a-z]+\d?)+$)(?=.*[A-Za-z])(?=.*(?:\d|\w[!@#$%^&*]))(?!.*[(\[{=:])\S{6}")
 _LOOSE_GAP = re.compile(r"""["')\]]?(?: (?:is|was|to|set to))?,? {1,3}""")
 _WORD = re.compile(r"(?<![^\W_])(?![A-Z]?[a-z]{1,11}(?![\w+/.~!#$%^*-]))[^\W_][\w+/.~!#$%^*-]{7,}+")
+# `Appending key 5f3a...` or `AUTH PLAIN 5f3a...`, of an API key's length.
+_LONG_HEX = re.compile(r"(?: [A-Z]+)? ([0-9a-f]{32,})\b")
 _OWN_NAME = re.compile(r"""\w(?:=|["']: ?)["']?$""")
 _DIGITS = str.maketrans("123456789", "0" * 9)
 
@@ -150,6 +152,8 @@ def _values_of(kind: Name, text: str, start: int, end: int) -> Iterator[Span]:
             return
     if kind > (Name.LIKELY if is_quoted else Name.POSSIBLE):
         yield from _near(kind, text, start, end)
+    elif key := _LONG_HEX.match(text, end):
+        yield key.span(1)
 
 
 def _is_in_sentence(text: str, start: int, binding: str) -> bool:

@@ -18,6 +18,8 @@ _PAIRS = frozenset(row[0] + letter for row in _FOLLOWERS.split() for letter in r
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 # Shorter words, such as `A100x8` or a video's id, are too often names. Beside a secret's name, fewer characters do.
 SHORTEST_ALONE, SHORTEST_BESIDE_NAME = 12, 8
+# The share of a word that may be readable. In names such as `GPT2LMHeadModel` it is over half.
+_READABLE_ALONE, _READABLE_BESIDE_NAME = 0.42, 0.55
 # In a URL's path a word this long is a webhook's token, and a shorter one may be a folder.
 _SHORTEST_IN_URL = 20
 # No token's prefix, and no name before a value, is longer.
@@ -28,11 +30,12 @@ _LONG_WORD = re.compile(rf"[A-Za-z0-9]{{{SHORTEST_ALONE},}}")
 _NOT_A_HASH = re.compile(r"(?=.*[a-z])(?=.*[A-Z])|(?=(?:.*?[g-wyzG-WYZ]){4})(?=(?:.*?[A-Za-z]\d){2}).{16}")
 _TOKEN = re.compile(r"[\w+/.~-]*+(?:={1,2}(?![\w=]))?", re.ASCII)
 _PATH = re.compile(r"^[.~]{0,2}/[\w.-]{1,20}/(?![\w+/]{40})|(?:^|/)[a-z][a-z_.-]{2,}\d*/|/[a-z]{4,}$|\.[a-z]\w{1,11}$")
-# Generated, and no secret: `Request ID: 7Hq2...`, `sha256=Zk3...`, a C++ symbol.
+# Generated, and no secret: `Request ID: 7Hq2...`, `sha256=Zk3...`, a C++ symbol, an address.
 _PUBLIC = re.compile(
-    r"(?i:(?:\b|_|request|run|job)(?:id|uuid|etag|hash|digest|checksum|commit|revision|sha\d*|md5|symbol))\W{0,4}$"
+    r"(?i)(?:\b|_|request|run|job)(?:id|uuid|etag|hash|digest|checksum|commit|revision|sha\d*|md5|symbol|for user)"
+    r"\W{0,4}$"
 )
-_SYMBOL = re.compile(r"_Z|\.?[a-z]+\d*_ZN")
+_SYMBOL = re.compile(r"_Z|0x[0-9A-Fa-f]{8,16}\b|\.?[a-z]+\d*_ZN")
 # Hexadecimal, a UUID, or what a rule for passwords makes people choose: `Winter2024!`.
 _KEY_LIKE = re.compile(
     r"[0-9a-f]{16}|[0-9A-F]{16}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}|^(?=.*[A-Za-z]{3})(?=.*\d)(?=.*\w[!#$^*])[\w!#$^*]{8,}$"
@@ -59,19 +62,23 @@ def generated_secrets(text: str) -> Iterator[tuple[int, int]]:
             yield word.span()
 
 
-def is_generated(word: str) -> bool:
-    """Whether a run of letters and digits is in many pieces, and mostly in ones that cannot be read as words."""
+def is_generated(word: str, most_readable: float = _READABLE_ALONE) -> bool:
+    """Whether a run of letters and digits is in many pieces, and too few of them can be read as words."""
     pieces = [] if word.isalpha() and word.islower() else _PIECE.findall(word)
     if len(pieces) < max(4, min(len(word), 24) // 4):
         return False
-    words = [len(piece) for piece in pieces if _is_word(piece.lower())]
-    return 2 * sum(words) < len(word) and (len(word) > 3 * max(words, default=0) or len(pieces) > 6)
+    # A class's name ends in what it is, as `Py4JJavaError` does.
+    if len(last := pieces[-1]) > 4 and last.istitle() and not _rare_pairs(last.lower()):
+        return False
+    # Three letters make a word by chance far more often than five do.
+    readable = sum(len(piece) if len(piece) > 4 else len(piece) - 1 for piece in pieces if _is_word(piece.lower()))
+    return readable < most_readable * len(word)
 
 
 def holds_generated(value: str) -> bool:
     """The test for a value that stands beside a secret's name. It takes hexadecimal and words of one case too."""
     return _KEY_LIKE.search(value[:_REACH]) is not None or any(
-        len(run) >= SHORTEST_BESIDE_NAME and (is_generated(run) or _is_gibberish(run))
+        len(run) >= SHORTEST_BESIDE_NAME and (is_generated(run, _READABLE_BESIDE_NAME) or _is_gibberish(run))
         for run in _RUN.findall(value[:_REACH])
     )
 

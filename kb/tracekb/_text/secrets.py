@@ -21,7 +21,9 @@ Span = tuple[int, int]
 # A text without any of these has no secret's name in it, so the rules for names need not even be loaded.
 _NAME_HINTS = (
     "pass", "pw", "secret", "token", "key", "auth", "cred", "cookie", "value", "login", "bearer", "session", "sign",
-    "salt", "identified by", "_headers", "sk'", 'sk"', "sk=", "sk:", "_pat'", '_pat"', "_pat=", "_pat:", "_pat ",
+    "salt", "jwt", "sas", "identified by", "_headers",
+    # Alone, these two would be found in `task` and in every `_path`.
+    "sk'", 'sk"', "sk=", "sk:", "_pat'", '_pat"', "_pat=", "_pat:", "_pat ",
 )  # fmt: skip
 # Turns `x7Qm-2` into `a0Aa 0`.
 _SHAPES = bytes(
