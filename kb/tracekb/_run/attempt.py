@@ -14,6 +14,7 @@ from tracekb._machine.peaks import PeakSampler
 from tracekb._notes.values import Duration
 from tracekb._pipeline import diagnose
 from tracekb._reading.job import Job, Log
+from tracekb._reading.own_output import OPENING
 from tracekb._run.divergence import DivergenceWatch
 from tracekb._run.reporter import Reporter, tell
 from tracekb._run.spool import Spool
@@ -98,11 +99,13 @@ class Attempt:
             return True
         return False if silent else None
 
-    def _report_stall(self, stacks: Log, problems: list[str]) -> None:
+    def _report_stall(self, stacks: list[bytes], problems: list[str]) -> None:
         plan, job = self._plan, self._spool.job("output")
-        job.logs = [*job.logs, stacks]
+        what = f"has printed nothing for {Duration(plan.stall or 0)}"
+        # A dump shows the hang by itself. Without one, our own sentence is all the evidence that there is.
+        job.logs = [*job.logs, Log("stacks", stacks or [f"{OPENING}{what}\n".encode()])]
         self._stalled = diagnosis = diagnose(plan.knowledge, job)
-        plan.reporter.show(f"has printed nothing for {Duration(plan.stall or 0)}", diagnosis, problems)
+        plan.reporter.show(what, diagnosis, problems)
         plan.reporter.add_comment(diagnosis)
         plan.reporter.save(diagnosis, True, None, self._number)
 

@@ -13,8 +13,8 @@ from tracekb._reading.json_lines import with_records_as_text
 _NOT_FINITE = (re.compile(rb"nan(?![a-z])"), re.compile(rb"inf(?![a-z])"))
 # The matcher reads this much before such a line, where a table's header is, and at most this much in all.
 _BEFORE, _MOST = 2 << 10, 64 << 10
-# The lines that follow show whether the loss recovers.
-_FIRST_PAUSE = 1.0
+# The lines of so many seconds are waited for, and a loss that is a number again for so many steps has recovered.
+_FIRST_PAUSE, _GOOD_STEPS = 1.0, 3
 # Checks may take this share of a core, after the first.
 _SHARE = 0.002
 _MOST_SHAPES = 1000
@@ -29,7 +29,7 @@ class DivergenceWatch:
     def __init__(self, judge: Callable[[Job], bool | None]) -> None:
         self._judge = judge
         self._lock = threading.Lock()
-        self._recent = b""
+        self._recent, self._lines = b"", 0
         # What has not been searched yet and what waits for the matcher, each with how many lines came before it.
         self._fresh, self._fresh_after = bytearray(), 0
         self._suspect, self._suspect_after = bytearray(), 0
@@ -63,11 +63,18 @@ class DivergenceWatch:
             self._thread.join()
         self._search()
         if has_succeeded and self._suspect:
+            is_cut = len(self._suspect) >= _MOST
             self._look()
+            # What came while the matcher's share was full was not kept. A loss that stayed NaN shows at the end too.
+            if is_cut:
+                self._suspect_after = self._lines - self._recent.count(b"\n")
+                self._suspect += self._recent
+                self._look()
 
     def _search(self) -> None:
         with self._lock:
             lines, self._fresh = bytes(self._fresh), bytearray()
+            self._lines = self._fresh_after + lines.count(b"\n") if lines else self._lines
             if not self._suspect and (start := self._first_suspect(lines)) is not None:
                 before = (self._recent + lines[:start])[-_BEFORE:]
                 self._suspect += before + lines[start:]
@@ -80,12 +87,18 @@ class DivergenceWatch:
     def _first_suspect(self, lines: bytes) -> int | None:
         return min((at for at, shape in _shapes_in(lines) if shape not in self._harmless), default=None)
 
+    def _has_recovered(self, text: bytes) -> bool:
+        """`loss: nan` at one step, and a number after `loss` at the next few, as when fp16 skips a batch."""
+        last = max((at for at, shape in _shapes_in(text) if shape not in self._harmless), default=0)
+        name = re.search(rb"\w+\W{1,4}$", text[max(0, last - _SHAPE_REACH) : last])
+        return name is not None and len(re.findall(rb"%b-?\d" % re.escape(name[0]), text[last:])) >= _GOOD_STEPS
+
     def _look(self) -> None:
         began = time.thread_time()
         with self._lock:
             text, self._suspect = bytes(self._suspect), bytearray()
             job = Job([Log(None, with_records_as_text([b"\n" * max(0, self._suspect_after), text]))])
-        verdict = self._has_reported or self._judge(job)
+        verdict = self._has_reported or (not self._has_recovered(text) and self._judge(job))
         if verdict is None and len(self._harmless) < _MOST_SHAPES:
             self._harmless |= {shape for _, shape in _shapes_in(text)}
         self._has_reported = bool(verdict)

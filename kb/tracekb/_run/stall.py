@@ -13,9 +13,6 @@ from pathlib import Path
 
 import psutil
 
-from tracekb._notes.values import Duration
-from tracekb._reading.job import Log
-
 DUMP_SECONDS = 20
 # A longer pause between two checks means that we were stopped ourselves, as by Ctrl-Z.
 _SUSPENDED_SECONDS = 5
@@ -24,9 +21,9 @@ NO_PY_SPY = "to see where the job waits, install py-spy: it is tracekb's `stacks
 
 
 class StallWatch:
-    """Calls `report` once for each silence, with the stacks as a log and with what kept any from being read."""
+    """Calls `report` once for each silence, with each process's stacks and with what kept any from being read."""
 
-    def __init__(self, seconds: float, signal: int | None, report: Callable[[Log, list[str]], None]) -> None:
+    def __init__(self, seconds: float, signal: int | None, report: Callable[[list[bytes], list[str]], None]) -> None:
         self._has_signalled = False
         self._seconds, self._signal, self._report = seconds, signal, report
         self._heard = self._checked = time.monotonic()
@@ -60,9 +57,8 @@ class StallWatch:
     def _look(self, pid: int) -> None:
         try:
             dumps, problems = _stacks([member.pid for member in _family(pid)])
-            notice = f"tracekb: the job has printed nothing for {Duration(self._seconds)}\n"
             if self._reported is not None:
-                self._report(Log("stacks", [notice.encode(), *dumps]), problems)
+                self._report(dumps, problems)
         finally:
             # A job that has spoken in the meantime is not stalled.
             if self._signal and self._reported == self._heard:
