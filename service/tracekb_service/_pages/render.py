@@ -14,9 +14,9 @@ from tracekb_service._pages.links import Links
 from tracekb_service._pages.markdown import anchor_of, plain_text, render
 from tracekb_service._pages.messages import message_html, own_words
 from tracekb_service._pages.packaged import SERVICE_SCRIPTS, SITE_SCRIPTS, samples
-from tracekb_service._pages.result import lay_out
+from tracekb_service._pages.result import MAX_PROCESS_ROWS, lay_out
 from tracekb_service._pages.shelves import kind_of, products_of, slug, tags_of
-from tracekb_service._pages.stack import rows_of, short_path
+from tracekb_service._pages.stack import path_end, rows_of, short_path
 from tracekb_service._pages.upstream import issue_search
 from tracekb_service._settings import format_size
 
@@ -55,9 +55,9 @@ _TEMPLATES = Environment(
     auto_reload=False,
 )
 _TEMPLATES.filters.update(marked=_marked, slug=slug, anchor=anchor_of, message=message_html, plain=plain_text)
-_TEMPLATES.filters.update(short_path=short_path, kind=kind_of, size=format_size)
+_TEMPLATES.filters.update(short_path=short_path, path_end=path_end, kind=kind_of, size=format_size)
 _TEMPLATES.globals.update(actions=_ACTIONS, own_words=own_words, sections=_sections, version=tracekb.__version__)
-_TEMPLATES.globals.update(lay_out=lay_out, rows_of=rows_of, issue_search=issue_search)
+_TEMPLATES.globals.update(lay_out=lay_out, rows_of=rows_of, issue_search=issue_search, max_processes=MAX_PROCESS_ROWS)
 
 
 class Pages:

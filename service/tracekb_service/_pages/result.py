@@ -8,6 +8,8 @@ from tracekb import Diagnosis, Evidence, Failure, Match, Unexplained
 CONTEXT_LINES = 2
 # With the root's own line, as many as the command prints.
 MAX_FURTHER_LINES = 2
+# The rows of processes in the short answer, as in the command. The fold has them all.
+MAX_PROCESS_ROWS = 4
 
 
 @dataclass(frozen=True, slots=True)

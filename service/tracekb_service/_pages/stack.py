@@ -8,6 +8,8 @@ from tracekb import Failure, Frame
 
 # With more rows than this the error's own line would leave the screen, so the outer ones are folded too.
 MAX_ROWS = 6
+# A longer path takes several lines on a phone.
+MAX_PATH_LENGTH = 40
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,3 +44,9 @@ def short_path(frame: Frame) -> str:
     """A library's file from its package on: `torch/nn/modules/linear.py`. The user's path stays whole."""
     path = frame.file.replace("\\", "/")
     return path.rpartition("-packages/")[2] if frame.package else frame.file
+
+
+def path_end(frame: Frame) -> str:
+    """Of a long path only the file and its folder: `…/rollout/engine.py`."""
+    parts = frame.file.replace("\\", "/").split("/")
+    return "/".join(["…", *parts[-2:]]) if len(frame.file) > MAX_PATH_LENGTH and parts[2:] else frame.file

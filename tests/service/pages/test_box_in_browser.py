@@ -80,6 +80,8 @@ def test_a_new_paste_replaces_a_long_one_which_can_be_had_back(page):
     page.keyboard.press("Control+Enter")
     expect(answered(page).locator(ERROR)).to_contain_text("ZebraError")
     expect(page.locator("#result")).not_to_contain_text("can't start new thread")
+    page.locator("#log").press("End")
+    page.keyboard.type(" ")
     page.get_by_role("button", name="Keep both").click()
     page.get_by_role("button", name="Diagnose").click()
     expect(page.locator("#result")).to_contain_text("can't start new thread")

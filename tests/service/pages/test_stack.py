@@ -1,5 +1,5 @@
 from tracekb import ExceptionInfo, Failure, Frame
-from tracekb_service._pages.stack import MAX_ROWS, rows_of
+from tracekb_service._pages.stack import MAX_ROWS, path_end, rows_of
 
 
 def failure_through(*packages, where=None):
@@ -25,3 +25,8 @@ def test_a_deep_stack_folds_its_outer_frames_and_loses_none():
 def test_the_users_line_is_shown_when_it_is_from_another_traceback():
     where = Frame("train.py", 9)
     assert rows_of(failure_through("torch", where=where))[0].frames == (where,)
+
+
+def test_only_a_long_path_is_cut_to_its_last_folder():
+    assert path_end(Frame("/srv/app/train.py")) == "/srv/app/train.py"
+    assert path_end(Frame("/scratch/projects/2025/team-a/runs/rollout/engine.py")) == "…/rollout/engine.py"

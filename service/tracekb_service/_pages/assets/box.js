@@ -45,7 +45,6 @@ function jobBox(form, onEdit) {
     if (area.value !== shown) area.value = shown;
     attached.replaceChildren(...(isLong ? [chip(logs.PASTED, held.text.length, { text: "" })] : []), ...fileChips());
     attached.hidden = !attached.firstChild;
-    replaced.hidden = true;
   }
 
   async function add(chosen) {
@@ -58,9 +57,13 @@ function jobBox(form, onEdit) {
   function replaceLongPaste(text) {
     const earlier = own().text;
     edit({ text });
-    const putBack = () => edit({ files: logs.joined(held.files, [logs.ofText("Earlier paste", earlier)]) });
-    replaced.replaceChildren("This replaced a long paste. ", button("quiet", "Keep both, as one job", putBack));
-    replaced.hidden = !earlier;
+    if (!earlier) return;
+    const putBack = button("quiet", "Keep both, as one job", () => {
+      replaced.hidden = true;
+      edit({ files: logs.joined(own().files, [logs.ofText("Earlier paste", earlier)]) });
+    });
+    replaced.replaceChildren("This replaced a long paste. ", putBack);
+    replaced.hidden = false;
   }
 
   area.addEventListener("input", () => edit({ text: area.value }));

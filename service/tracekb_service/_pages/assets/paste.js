@@ -92,8 +92,8 @@ function pastePage(backend) {
     keep();
     if (isStale()) return;
     result.focus({ preventScroll: true });
-    // On a phone the box alone fills the screen.
-    (innerHeight < 3 * form.offsetHeight ? progress : form).scrollIntoView();
+    // The box stays in view only where the answer fits under it.
+    (form.offsetHeight + result.firstElementChild.offsetHeight < innerHeight ? form : progress).scrollIntoView();
   }
 
   /** Shows what this history entry held, or else the link in its address. An entry with neither takes the box as it is. */

@@ -5,6 +5,7 @@
 function resultControls(result, backend, diagnosed) {
   const { element, button } = page;
   const CUT = /^…|…$/;
+  const BEFORE_SHARING = "Whoever has the link can read these lines, and no others. Look for a secret that is not masked.";
 
   async function ask(question, ...values) {
     const job = diagnosed();
@@ -76,18 +77,15 @@ function resultControls(result, backend, diagnosed) {
       ]);
       const field = Object.assign(element("input"), { readOnly: true, ariaLabel: "The link", value: link });
       const copy = button("", "Copy this link", () => page.copy(copy, link));
-      show(
-        element("p", "muted", "Whoever has the link can read these lines, and nothing else. Look for any secret that the masking missed."),
-        sheet("The text in the link", rows),
-        element("footer", "", field, copy),
-      );
+      show(element("p", "muted", BEFORE_SHARING), sheet("The text in the link", rows), element("footer", "", field, copy));
     });
   }
 
   function offerExpanding() {
     const isCut = (text) => text.scrollWidth > text.clientWidth || CUT.test(text.textContent);
     for (const block of result.querySelectorAll(".excerpt:not(.whole)")) {
-      const control = block.querySelector(".expand") ?? block.appendChild(button("expand", "Show whole lines", () => expand(control)));
+      const added = () => block.appendChild(button("expand", "Show whole lines", () => expand(control)));
+      const control = block.querySelector(".expand") ?? added();
       control.hidden = ![...block.querySelectorAll("[data-line] samp")].some(isCut);
     }
   }
