@@ -29,3 +29,6 @@ def release_tables() -> dict[str, Path]:
 
 def read_release_tables_with(read: Callable[[str], bytes]) -> None:
     """For a page, which loads a table only when an error needs it."""
+    from tracekb._releases import store
+
+    store.read = read  # type: ignore[assignment]

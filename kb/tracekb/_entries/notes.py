@@ -18,7 +18,7 @@ JOB_NAMES = ("framework", "launcher", "scheduler", "phase")
 # Each of the last two looks a name up in the file of that name in `entries/tables/`.
 FUNCTIONS = ("is_relative", "len", "product", "floor", "pip_name", "usual_import")
 # These take one value or several.
-JOB_FUNCTIONS = ("uses", "setting", "option", "is_set", "now", "seen", "min", "max")
+JOB_FUNCTIONS = ("uses", "setting", "option", "is_set", "now", "seen", "version", "min", "max")
 
 
 class Note(NamedTuple):

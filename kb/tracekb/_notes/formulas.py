@@ -12,6 +12,7 @@ from tracekb._entries.loading import bundled_folder
 from tracekb._entries.notes import JOB_FUNCTIONS, JOB_NAMES
 from tracekb._notes.values import Prose, Size, value_of
 from tracekb._profile.job import JobProfile
+from tracekb._releases.versions import Version
 
 # The key of the `JobProfile` among the values. No formula can spell it.
 JOB = "the job"
@@ -86,6 +87,8 @@ def _of_the_job(function: str, job: JobProfile, names: list[str]) -> object:
         return any(map(job.uses, names))
     if function == "seen":
         return job.seen[names[0]]
+    if function == "version":
+        return Version(job.version(names[0]) or "")
     setting = job.setting(*names)
     if function == "is_set":
         return setting is not None and setting.value not in ("None", "null", "False", "false", "")

@@ -6,6 +6,8 @@ from functools import cached_property
 from tracekb._diagnosis.failure import Frame
 from tracekb._profile.settings import Setting, setting_in
 from tracekb._profile.stack import FRAMEWORKS, LAUNCHERS, SCHEDULERS, first_shown, paths_of, phase_of
+from tracekb._releases.libraries import distribution_name
+from tracekb._releases.versions import version_in
 
 
 class JobProfile:
@@ -14,6 +16,7 @@ class JobProfile:
     def __init__(self, read: Callable[[], str], frames: Sequence[Frame]) -> None:
         self._read, self.frames = read, frames
         self._settings: dict[str, Setting | None] = {}
+        self._versions: dict[str, str | None] = {}
         # What was seen on the machine, where we may look: versions by distribution, and values for notes.
         self.installed: Mapping[str, str] = {}
         self.seen: Mapping[str, object] = {}
@@ -47,6 +50,14 @@ class JobProfile:
         """Whether a frame lies in the library, installed or cloned, or the log has its banner."""
         signs = [sign for sign in (*FRAMEWORKS, *LAUNCHERS) if sign.name == library]
         return f"/{library}/" in self._paths or bool(first_shown(signs, self._paths, self.text))
+
+    def version(self, package: str) -> str | None:
+        """The installed version, as the machine or else the log shows it."""
+        name = distribution_name(package)
+        if name not in self._versions:
+            seen = (version for other, version in self.installed.items() if distribution_name(other) == name)
+            self._versions[name] = next(seen, None) or version_in(self.text, name)
+        return self._versions[name]
 
     def setting(self, *names: str) -> Setting | None:
         """The first of these settings that the job printed."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 from tracekb._diagnosis.step import Step
 from tracekb._steps.message import from_message, instruction_in, message_of
 from tracekb._steps.place import from_place
+from tracekb._steps.releases import from_releases
 from tracekb._steps.situation import Situation, Source
 
 
@@ -25,7 +26,7 @@ def from_entry(situation: Situation) -> Step | None:
 
 
 # The surest first. `from_place` comes after all of them, and always has an answer.
-SOURCES: tuple[Source, ...] = (from_machine, from_note, from_entry, from_message)
+SOURCES: tuple[Source, ...] = (from_machine, from_releases, from_note, from_entry, from_message)
 
 
 def step_for(situation: Situation) -> Step:

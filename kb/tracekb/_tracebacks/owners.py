@@ -2,7 +2,8 @@
 
 import re
 import sys
-from functools import lru_cache
+from functools import cache, lru_cache
+from pathlib import Path
 
 from tracekb._text.patterns import NamedPattern
 
@@ -17,6 +18,7 @@ PLACES = (
     ),
     NamedPattern("installed from a zip", r".*/(?P<package>pyspark|py4j)[^/]*\.zip/", "/spark/lib/pyspark.zip/a.py"),
     NamedPattern("Spark's own folder", r".*/spark[^/]*/python/(?P<package>pyspark)/", "/opt/spark/python/pyspark/a.py"),
+    NamedPattern("SGLang's image", r".*/python/(?P<package>sglang)/", "/sgl-workspace/sglang/python/sglang/srt/a.py"),
     NamedPattern("debugger", r".*(?P<package>pydev|debugpy|ptvsd)", "/ide/helpers/pydev/pydevd.py"),
     NamedPattern(STDLIB, r".*/lib(?:64)?/(?:python|pypy)\d[\d.]*t?(?:\.zip)?/|<frozen ", "/usr/lib/python3.8/runpy.py"),
     NamedPattern(STDLIB, r"(?i:[a-z]:|~).*/(?i:(?:python|(?:ana|mini)conda|envs/)[^/]*/lib)/", "C:/Python39/Lib/os.py"),
@@ -31,6 +33,11 @@ PLACES = (
 )
 _PLACES = [(row.name, re.compile(row.pattern)) for row in PLACES]
 
+# What lies directly in each well-known package, such as `transformers models/ trainer.py`. `make releases` writes it.
+CONTENTS = Path(__file__).with_name("package_contents.txt")
+# Many projects have a folder of such a name, and `/home/ray` is a home. These count only inside their own repository.
+_COMMON_FOLDERS = frozenset({"datasets", "tokenizers", "ray", "lightning", "keras", "torch", "jax", "tensorflow"})
+
 # py-spy cuts a path at the folder that it was imported from, so a library is known only by its name.
 _LIBRARIES = frozenset(
     """accelerate aiohttp anyio boto3 botocore dask datasets deepspeed distributed filelock fsspec grpc httpcore httpx
@@ -44,12 +51,28 @@ _USUALLY_OWN = {"test", "code", "types", "profile", "parser", "token", "statisti
 
 @lru_cache(maxsize=4096)
 def package_of(file: str) -> str | None:
-    """None for the user's own code, which is also how a library looks that was cloned and not installed."""
+    """None for the user's own code."""
     path = re.sub(r"\\+", "/", file)
     for name, pattern in _PLACES:
         if found := pattern.match(path):
             return found.groupdict().get("package", name)
+    return _cloned_package(path.split("/"))
+
+
+def _cloned_package(parts: list[str]) -> str | None:
+    """`/work/transformers/src/transformers/trainer.py` is the library's, unlike `/work/transformers/run.py`."""
+    for at, folder in enumerate(parts[:-1]):
+        inside = parts[at + 1] + "/" * (at + 2 < len(parts))
+        if folder in _contents() and inside in _contents()[folder].split():
+            repository = next((part for part in reversed(parts[:at]) if part not in ("src", "python")), "")
+            if folder in repository.lower() or not (folder in _COMMON_FOLDERS or inside == "__init__.py"):
+                return folder
     return None
+
+
+@cache
+def _contents() -> dict[str, str]:
+    return dict(line.split(" ", 1) for line in CONTENTS.read_text(encoding="utf-8").splitlines())
 
 
 def package_of_shortened(file: str) -> str | None:
