@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from tracekb._diagnosis.step import Step
-from tracekb._steps.message import from_message, instruction_in, message_of
+from tracekb._steps.message import from_message, speaks_for_itself
 from tracekb._steps.place import from_place
 from tracekb._steps.releases import from_releases
 from tracekb._steps.situation import Situation, Source
@@ -20,7 +20,7 @@ def from_note(situation: Situation) -> Step | None:
 def from_entry(situation: Situation) -> Step | None:
     """A general entry yields to a message that says what to do: `AssertionError: Please set --seq-length`."""
     advice = situation.advice
-    if advice is None or (advice.is_general and instruction_in(message_of(situation.root))):
+    if advice is None or (advice.is_general and speaks_for_itself(situation)):
         return None
     return advice.in_general
 

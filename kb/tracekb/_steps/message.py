@@ -51,15 +51,25 @@ _QUOTED = re.compile(r"""['"`]([\w./:+-]{2,80})['"`]""")
 
 
 def from_message(situation: Situation) -> Step | None:
-    message = message_of(situation.root)
-    return instruction_in(message) or _nearest_choice(message) or _quoted(message, _REQUIREMENT, "Meet what it asks")
+    message = _message_of(situation.root)
+    return _instruction_in(message) or _nearest_choice(message) or _quoted(message, _REQUIREMENT, "Meet what it asks")
 
 
-def instruction_in(message: str) -> Step | None:
+def speaks_for_itself(situation: Situation) -> bool:
+    """Whether one of Python's own errors holds its author's advice: `AssertionError: size must be even`.
+
+    Python's own requirements, such as "indices must be integers", are better explained by their entries.
+    """
+    root = situation.root
+    is_assertion = root.exception is not None and root.exception.type == "AssertionError"
+    return bool(from_message(situation) if is_assertion else _instruction_in(_message_of(root)))
+
+
+def _instruction_in(message: str) -> Step | None:
     return _quoted(message, _INSTRUCTION, "Do as the message says")
 
 
-def message_of(root: Failure) -> str:
+def _message_of(root: Failure) -> str:
     if root.exception and root.exception.cut_off:
         return ""
     return root.exception.message if root.exception and root.exception.type else root.text

@@ -86,6 +86,7 @@ def test_advice_that_mends_nothing_or_does_harm_is_not_quoted(message):
 def test_a_general_entry_yields_to_the_messages_own_advice():
     assert step_of(traceback("AssertionError: no rows"))[0] == "entry"
     assert step_of(traceback("AssertionError: no rows. Please set --rows."))[0] == "message"
+    assert step_of(traceback("AssertionError: rows must be even"))[0] == "message"
 
 
 def test_a_refused_value_gets_the_nearest_that_the_message_lists():
