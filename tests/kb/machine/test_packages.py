@@ -187,6 +187,16 @@ def test_libraries_that_do_not_fit_are_both_upgraded(job, env):
     assert arguments(found) == ["--upgrade", "kiln", "rivet"] and "`rivet<3`" in found.step.text
 
 
+def test_the_release_tables_mend_it_from_the_side_that_breaks_nothing(job, env):
+    env.add("huggingface-hub", "0.30.2")
+    env.add("diffusers", "0.25.0", "from huggingface_hub import cached_download", ["huggingface-hub>=0.19.4"])
+    found = job("import diffusers")
+    assert arguments(found) == ["diffusers>=0.29"]
+    assert found.versions == {"diffusers": "0.25.0", "huggingface-hub": "0.30.2"}
+    env.add("kiln", "2.0", requires=["diffusers==0.25.0"])
+    assert arguments(job("import diffusers")) == ["huggingface-hub<0.26"]
+
+
 def test_an_upgrade_does_not_take_torch_along(job, env):
     env.add("torch", "2.4.0+cu118")
     env.add("rivet", "3.1")

@@ -5,12 +5,39 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tracekb._diagnosis.step import Step
+from tracekb._machine.model import Seen, Versions
 from tracekb._machine.packages.environment import parsed
 from tracekb._machine.packages.installers import install_step
 from tracekb._machine.packages.plans import Plan, plan
-from tracekb._machine.packages.scene import Scene
+from tracekb._machine.packages.scene import Scene, versions_of
+from tracekb._machine.wording import code, listed
+from tracekb._releases.advising import advice_for
 
 _PIP = "python -m pip "
+
+
+def by_release_tables(scene: Scene) -> Seen:
+    """What the tables know for sure. Of their two ways round, it takes the first that breaks no requirement."""
+    environment, trouble = scene.environment, scene.trouble
+    python = f"{environment.version.major}.{environment.version.minor}"
+    advice = advice_for(trouble.root, versions_of(environment.installed.values()).get, python, lambda: trouble.log)
+    if not advice or not advice.sure:
+        return
+    ways = [(way, _plan_of(scene, (*way.options, *way.requirements))) for way in (advice, advice.otherwise) if way]
+    way, found = next(((way, found) for way, found in ways if not found or not _does_harm(scene, found)), ways[0])
+    if way.versions:
+        yield f"{code(environment.python)} has {listed(map(' '.join, way.versions.items()))}."
+    yield Versions(way.versions)
+    if found:
+        yield replace(install_step(scene.machine, environment, way.text, found), reason=way.reason)
+    else:
+        yield Step(way.text, None, "releases", way.reason)
+
+
+def _does_harm(scene: Scene, found: Plan) -> bool:
+    """Whether it breaks a requirement, or replaces a package that the user installed from its source."""
+    replaced = (scene.environment.installed.get(requirement.name) for requirement in found.wanted)
+    return bool(found.broken) or any(one and not one.is_from_index for one in replaced)
 
 
 def fitted(scene: Scene, step: Step) -> Step:

@@ -17,6 +17,7 @@ CHECKS = (
     missing.lost_files,
     missing.missing_module,
     unmet.unmet_requirement,
+    advice.by_release_tables,
     unmet.bound_in_message,
     guesses.wrong_python,
     guesses.undeclared_mismatch,
