@@ -192,7 +192,7 @@ def test_the_release_tables_mend_it_from_the_side_that_breaks_nothing(job, env):
     env.add("diffusers", "0.25.0", "from huggingface_hub import cached_download", ["huggingface-hub>=0.19.4"])
     found = job("import diffusers")
     assert arguments(found) == ["diffusers>=0.29"]
-    assert found.versions == {"diffusers": "0.25.0", "huggingface-hub": "0.30.2"}
+    assert found.versions == {"diffusers": "0.25.0", "huggingface_hub": "0.30.2"}
     env.add("kiln", "2.0", requires=["diffusers==0.25.0"])
     assert arguments(job("import diffusers")) == ["huggingface-hub<0.26"]
 

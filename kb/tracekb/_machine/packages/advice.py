@@ -9,9 +9,10 @@ from tracekb._machine.model import Seen, Versions
 from tracekb._machine.packages.environment import parsed
 from tracekb._machine.packages.installers import install_step
 from tracekb._machine.packages.plans import Plan, plan
-from tracekb._machine.packages.scene import Scene, versions_of
+from tracekb._machine.packages.scene import Scene
 from tracekb._machine.wording import code, listed
 from tracekb._releases.advising import advice_for
+from tracekb._releases.libraries import distribution_name
 
 _PIP = "python -m pip "
 
@@ -20,7 +21,8 @@ def by_release_tables(scene: Scene) -> Seen:
     """What the tables know for sure. Of their two ways round, it takes the first that breaks no requirement."""
     environment, trouble = scene.environment, scene.trouble
     python = f"{environment.version.major}.{environment.version.minor}"
-    advice = advice_for(trouble.root, versions_of(environment.installed.values()).get, python, lambda: trouble.log)
+    versions = {distribution_name(name): str(one.version) for name, one in environment.installed.items()}
+    advice = advice_for(trouble.root, versions.get, python, lambda: trouble.log)
     if not advice or not advice.sure:
         return
     ways = [(way, _plan_of(scene, (*way.options, *way.requirements))) for way in (advice, advice.otherwise) if way]

@@ -19,7 +19,7 @@ from tracekb._machine.packages.environment import Installed, locate
 from tracekb._machine.packages.plans import FOUNDATIONS, plan
 from tracekb._machine.packages.scene import Scene, versions_of
 from tracekb._machine.wording import code
-from tracekb._releases.libraries import DISTRIBUTIONS
+from tracekb._releases.libraries import DISTRIBUTIONS, distribution_name
 
 # On rapidfuzz's scale to 100: `batchd` is 92 from `batched`.
 MISTYPED = 85
@@ -88,7 +88,7 @@ def too_old_for_the_job(scene: Scene) -> Seen:
     if not lack or not provider or scene.libraries or not scene.trouble.kinds & {"ImportError", "ModuleNotFoundError"}:
         return
     # The tables would have known the name, had any release of theirs had it.
-    if provider.name in DISTRIBUTIONS.values():
+    if distribution_name(provider.name) in DISTRIBUTIONS.values():
         return
     parent, _, wanted = f"{lack.module}.{lack.name}".rpartition(".") if lack.name else lack.module.rpartition(".")
     present = [Path(file).stem for file in re.findall(r"\n([^\n,]+\.py),", provider.record)]
