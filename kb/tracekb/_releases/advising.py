@@ -94,7 +94,7 @@ WORDINGS = (
     ),
     Wording(
         "Tokenizer class",
-        r"Tokenizer class (?P<kind>\w+) does not exist",
+        r"Tokenizer class (?P<kind>\w+) (?:does not exist|is not currently)",
         "models.for_class",
         "Tokenizer class Qwen2Tokenizer does not exist or is not currently imported.",
     ),
