@@ -17,7 +17,7 @@ from tracekb._logs.writers import Writer, writer_of
 # Whether an error was outlived depends on the signs after it, so only each writer's last ones matter.
 KEPT_SIGNS = 32
 KEPT_STARTS = 64
-# Output is counted in this many of a writer's rows after an error, up to this many lines. More says nothing new.
+# Output is counted in this many of a writer's rows after an error, up to this many lines or errors.
 OUTPUT_REACH = 120
 ENOUGH_LINES = 8
 # Up to this many rows after an error, an indented row may be more of its message, and a bar may be redrawn.
@@ -30,7 +30,7 @@ _RECORD = re.compile(r"\b(?:INFO|DEBUG)\b|^I\d{4} ")
 _NATIVE_FRAME = re.compile(r"\s*(?:frame #|#\d+ |@ +0x|at \S+\(|\[? ?\d+\]? \S*\.so)|.*\+ ?0x[0-9a-f]+")
 _WORD = re.compile(r"[^\W\d_]{3}")
 
-_Kind = Literal["record", "line", "detail", "traceback", "other"]
+_Kind = Literal["record", "line", "detail", "traceback", "error", "other"]
 
 
 class Start(NamedTuple):
@@ -87,10 +87,12 @@ class OutputReader:
     def after(self, row: int, writer: Writer | None) -> Output:
         window, lines, records = self._window, list[int](), list[int]()
         end = window.end_after(row) or len(window.raw)
+        errors = 0
         for distance, other in enumerate(islice(window.rows_from(row, 1, writer), OUTPUT_REACH)):
             outline = window.outlines[other]
             kind = self._kinds.get(outline) or self._kinds.setdefault(outline, self._kind_of(other))
-            if other >= end or kind == "traceback" or len(lines) == ENOUGH_LINES:
+            errors += kind == "error"
+            if other >= end or kind == "traceback" or ENOUGH_LINES in (len(lines), errors):
                 break
             if kind in ("record", "line") or (kind == "detail" and distance > MESSAGE_REACH):
                 lines.append(window.position(other))
@@ -108,7 +110,7 @@ class OutputReader:
         if _RECORD.search(text):
             return "record" if moment_of(raw) else "line"
         if may_be_grave(raw) or "ailure" in text:
-            return "other"
+            return "error"
         return "detail" if text[0].isspace() or "%|" in text else "line"
 
 

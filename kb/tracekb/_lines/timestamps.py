@@ -1,6 +1,7 @@
 """When a line was printed, as far as the log says."""
 
 import re
+from bisect import bisect_right
 from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
@@ -69,8 +70,9 @@ def moment_of(row: bytes) -> Moment | None:
 
 def moment_at(window: Window, row: int, first: int) -> tuple[Moment | None, bool]:
     """The row's time or that of the last row before it that has one, and whether it stands from `first` on."""
-    for at in range(row, max(-1, row - REACH_ROWS), -1):
-        if b"::" in window.outlines[at] and (moment := moment_of(window.raw[at])):
+    rows = window.rows_with_clock
+    for at in reversed(rows[bisect_right(rows, row - REACH_ROWS) : bisect_right(rows, row)]):
+        if moment := moment_of(window.raw[at]):
             return moment, at >= first
     return None, False
 

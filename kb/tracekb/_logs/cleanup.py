@@ -141,8 +141,11 @@ def without_noise(row: bytes) -> str:
     text = row.decode(errors="replace")
     if "\x1b" in text:
         text = _PLAIN_COLOUR.sub("", text)
-    is_noisy = _COLOUR_HINT.search(text) or (not text.isprintable() and _CONTROL.search(text))
-    return _NOISE.sub("", text) if is_noisy else text
+    if text.isprintable() and not _COLOUR_HINT.search(text):
+        return text
+    # A web page gives no-break spaces for a traceback's indentation.
+    text = text.replace("\xa0", " ")
+    return _NOISE.sub("", text) if _COLOUR_HINT.search(text) or _CONTROL.search(text) else text
 
 
 def parts_of(text: str, prefixes: re.Pattern[str] = KNOWN_PREFIXES) -> list[Part]:
@@ -153,7 +156,7 @@ def parts_of(text: str, prefixes: re.Pattern[str] = KNOWN_PREFIXES) -> list[Part
     if "\\" in text and _SURE_ESCAPE.search(text) and not _only_windows_paths(text) and not _CODE.match(text):
         text = _NOISE.sub("", _ESCAPE.sub(_unescape, text)).encode(errors="replace").decode()
     if "&" in text:
-        text = _NOISE.sub("", _ENTITY.sub(lambda entity: html.unescape(entity[0]), text))
+        text = _NOISE.sub("", _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)).replace("\xa0", " ")
     parts: list[Part] = []
     for line in _LINE_BREAK.split(text) if not text.isprintable() or "<br" in text else (text,):
         for piece in _unflatten(line):

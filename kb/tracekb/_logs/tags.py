@@ -21,6 +21,7 @@ _CLOCK = re.compile(r"[\d/-]*[ T]?\d\d?:\d\d:\d\d[.,\d]*")
 # What a logger puts before each line of a traceback is no tag: `ERROR 01-02 [core.py:842] `.
 _OF_A_LOGGER = re.compile(r"ERROR|WARN|INFO|DEBUG|CRITICAL|\.py\b|\b[EWIF]\d{4}\b")
 _LABELLED_HEADER = re.compile(rb": Traceback \((?<=\d: Traceback \()")
+_LEADING_TIME = re.compile(r"^\[?\d{4}-\d\d-\d\d[ T][\d:.,]+Z?\]?")
 _NUMBERED = re.compile(rb" *(\d+): ")
 _NAMED_RANK = re.compile(r"(?i)(?<![a-z])(?:r|rk|task|proc|worker|replica|gpu)[ =:#_-]?(\d{1,6})\W*$")
 
@@ -38,7 +39,8 @@ class Tags:
     def writer_of(self, prefix: str) -> Writer | None:
         if self._is_numbered or not prefix:
             return None
-        known = writer_of(prefix)
+        # Without its time, a prefix is one of a few, whose writers are cached.
+        known = writer_of(_LEADING_TIME.sub("", prefix))
         if not (self._learned and (known is None or known.is_shared) and (found := self._learned.search(prefix))):
             return known
         tag = _CLOCK.sub("", found[0]).strip()

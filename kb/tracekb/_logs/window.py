@@ -1,12 +1,11 @@
 """One segment in memory. Its rows are cleaned and parsed only where something looks at them, and then only once."""
 
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from heapq import merge
-from itertools import islice
+from itertools import compress, islice
 from operator import attrgetter
 
 from tracekb._logs.cleanup import Part, parts_of, prefix_of, without_noise
@@ -24,6 +23,7 @@ _BYTES_PER_WORK = 200
 
 # Two rows of one outline have tags of the same length, give or take this many digits.
 _MORE_DIGITS = 12
+_NEAR_ROWS = 100
 
 _ONE_KIND_OF_BREAK = bytes.maketrans(b"\r", b"\n")
 _NO_BREAK = bytes(set(range(256)) - set(b"\r\n"))
@@ -87,6 +87,8 @@ class Window:
         self._widths: dict[int, int] = {}
         self._lines: dict[int, list[Line]] = {}
         self._tags = Tags(self.distinct, self.raw)
+        self._lanes: dict[str | None, list[int]] = {}
+        self._row_lanes: dict[int, str | None] = {}
         self._held: dict[bytes, bool] = {}
         self._tag_sizes: dict[bytes, int] = {}
         self._writers: dict[bytes, Writer | None] = {b"": None}
@@ -115,6 +117,12 @@ class Window:
         if letters not in self._held:
             self._held[letters] = letters in self._all_letters
         return self._held[letters]
+
+    @cached_property
+    def rows_with_clock(self) -> list[int]:
+        """The rows that may hold a time."""
+        outlines = {outline for outline in self.samples if b"::" in outline}
+        return list(compress(range(len(self.raw)), map(outlines.__contains__, self.outlines)))
 
     @cached_property
     def _all_letters(self) -> bytes:
@@ -190,20 +198,35 @@ class Window:
         """The rows after that one (step 1) or before it (step -1) that are the writer's, or may be anyone's."""
         if writer is None:
             return range(row + step, len(self.raw) if step > 0 else -1, step)
-        lanes = (self._lanes.get(name, []) for name in (writer.name, None))
-        if step > 0:
-            return merge(*(map(rows.__getitem__, range(bisect_right(rows, row), len(rows))) for rows in lanes))
-        return merge(*(map(rows.__getitem__, range(bisect_left(rows, row))[::-1]) for rows in lanes), reverse=True)
+        return self._rows_of(writer.name, row, step)
 
-    @cached_property
-    def _lanes(self) -> dict[str | None, list[int]]:
-        """Each writer's rows. Ranks that print at once can glue their lines into one row, which is then anyone's."""
-        glued = {outline for outline in self.samples if outline.count(b"[rank") > 1 or outline.count(b"<std") > 1}
-        lanes = defaultdict(list)
-        for row, outline in enumerate(self.outlines):
+    def _rows_of(self, name: str, row: int, step: int) -> Iterator[int]:
+        """Its next row is most often near. Among thousands of ranks it is not, and all rows are sorted into lanes."""
+        last = row
+        while not self._lanes and abs(row - last) < _NEAR_ROWS:
+            if not 0 <= (row := row + step) < len(self.raw):
+                return
+            if self._lane(row) in (name, None):
+                yield (last := row)
+        if not self._lanes:
+            for at in range(len(self.raw)):
+                self._lanes.setdefault(self._lane(at), []).append(at)
+        lanes = [self._lanes.get(one, []) for one in (name, None)]
+        if step > 0:
+            yield from merge(*(map(rows.__getitem__, range(bisect_right(rows, row), len(rows))) for rows in lanes))
+        else:
+            yield from merge(
+                *(map(rows.__getitem__, range(bisect_left(rows, row))[::-1]) for rows in lanes), reverse=True
+            )
+
+    def _lane(self, row: int) -> str | None:
+        """Ranks that print at once can glue their lines into one row, which is then anyone's."""
+        if row not in self._row_lanes:
+            outline = self.outlines[row]
             writer = self.writer(row) if self._tag_sizes.get(outline) != 0 else None
-            lanes[writer.name if writer and outline not in glued else None].append(row)
-        return lanes
+            is_own = writer and outline.count(b"[rank") < 2 and outline.count(b"<std") < 2
+            self._row_lanes[row] = writer.name if writer and is_own else None
+        return self._row_lanes[row]
 
     def _tag_size(self, raw: bytes) -> int:
         """How many bytes to read for the writer of any row with this one's outline. 0 if it has no tag."""

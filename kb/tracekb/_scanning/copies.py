@@ -6,16 +6,17 @@ outline, the numbers that a signature names, their traceback, their neighbours, 
 
 import re
 from bisect import bisect_left
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from functools import cache, lru_cache
-from itertools import compress
+from collections import defaultdict
+from collections.abc import Container, Hashable, Iterable, Iterator, Mapping
+from functools import lru_cache
+from itertools import chain, compress
 
+from tracekb._lines.exit_status import statuses
 from tracekb._lines.kinds import ERROR_WORD, FRAME_WORD, STATUS_WORD
 from tracekb._logs.window import REACH_ROWS, Window
 from tracekb._logs.writers import Writer
 from tracekb._scanning.anchors import Anchors
-from tracekb._scanning.prefilter import letters_of_term, needs_of
+from tracekb._scanning.prefilter import needs_of, words_sought
 from tracekb._scanning.survey import Candidate
 
 # Reading this many rows of an outline costs less than comparing them.
@@ -44,22 +45,67 @@ class Copies:
         return sorted({stack: row for row, stack in sorted(self.stacks.items(), reverse=True)}.values())
 
     def groups(self, rows: range) -> list[list[int]]:
-        window, found = self._window, list(self._found(rows))
-        counts = Counter(map(window.outlines.__getitem__, found))
-        comparers = cache(self._comparer)
-        groups: dict[Hashable, list[int]] = defaultdict(list)
-        latest: dict[Writer | None, tuple[int, int]] = {}
-        for row in found:
-            outline, writer = window.outlines[row], window.writer(row) if self.stacks else None
-            if row in self.stacks:
-                latest[writer] = self.stacks[row], 0
-            elif self._candidates[outline].is_only_a_frame:
+        by_outline: dict[bytes, list[int]] = defaultdict(list)
+        for row in self._found(rows):
+            by_outline[self._window.outlines[row]].append(row)
+        in_stack, groups = self._places_after_stacks(rows), []
+        for outline, own in by_outline.items():
+            candidate = self._candidates[outline]
+            own = list(filter(self.stacks.__contains__, own)) if candidate.is_only_a_frame else own
+            if len(own) <= FEW_ROWS:
+                groups += [[row] for row in own]
                 continue
-            elif writer in latest:
-                stack, since = latest[writer]
-                latest[writer] = (stack, since + 1) if since < ROWS_OF_A_MESSAGE else (0, since)
-            groups[row if counts[outline] <= FEW_ROWS else (latest.get(writer), comparers(outline)(row))].append(row)
-        return list(groups.values())
+            for alike in self._by_numbers(candidate, own):
+                groups += _split(alike, map(in_stack.get, alike), *self._surroundings(outline, alike, in_stack))
+        return sorted(groups)
+
+    def _places_after_stacks(self, rows: range) -> dict[int, tuple[int, int]]:
+        """For the last frame of a stack and its writer's next few rows: that stack, and the distance from it."""
+        places: dict[int, tuple[int, int]] = {}
+        latest: dict[Writer | None, tuple[int, int]] = {}
+        for row in self._found(range(max(rows.start, min(self.stacks, default=rows.stop)), rows.stop)):
+            if row in self.stacks:
+                places[row] = latest[self._window.writer(row)] = self.stacks[row], 0
+            elif latest and (place := latest.pop(writer := self._window.writer(row), None)):
+                places[row] = place[0], place[1] + 1
+                latest |= {writer: places[row]} if place[1] < ROWS_OF_A_MESSAGE else {}
+        return places
+
+    def _by_numbers(self, candidate: Candidate, rows: list[int]) -> Iterator[list[int]]:
+        """Without the rows whose numbers rule out all that they might show, such as `exited with code 0`."""
+        window = self._window
+        needed = [needs_of(self._anchors.rules[number].signature.text).numbers for number in candidate.rules]
+        numbers = frozenset(chain.from_iterable(needed))
+        patterns = [_STATUS_CODE] * bool(candidate.kinds & STATUS_WORD) + ([_pattern_for(numbers)] if numbers else [])
+        texts = list(map(window.raw.__getitem__, rows))
+        for alike in _split(rows, *(map(frozenset, map(pattern.findall, texts)) for pattern in patterns)):
+            lines = window.lines_at(alike[0])
+            text = "\n".join(line.text for line in lines).lower()
+            has_failed = candidate.kinds & STATUS_WORD and any(one.code or one.signal for one in statuses(text))
+            has_numbers = any(all(number.decode() in text for number in own) for own in needed)
+            if has_failed or has_numbers or candidate.kinds & ~STATUS_WORD:
+                yield alike
+
+    def _surroundings(self, outline: bytes, rows: list[int], in_stack: Container[int]) -> Iterator[Iterable[Hashable]]:
+        """For each row: its neighbours where they matter, and how near the words are that its signatures look for."""
+        window, candidate = self._window, self._candidates[outline]
+        # In a stack, a tagged row's neighbours are other writers'.
+        if not (window.writer(rows[0]) and rows[0] in in_stack):
+            for step in (-2, -1, 1):
+                near = [window.outlines[(row + step) % len(window.outlines)] for row in rows]
+                yield map({one: one for one in set(near) if self._matters(one, outline)}.get, near)
+        signatures = [self._anchors.rules[number].signature for number in candidate.rules]
+        for word in {word for signature in signatures for word in words_sought(signature)}:
+            if word not in window.folds[outline] and (holders := self._rows_holding(word)):
+                yield [_nearness(holders, row) for row in rows]
+
+    def _matters(self, neighbour: bytes, outline: bytes) -> bool:
+        """Whether one row may introduce the other, explain it, or make it a part of a warning or of a stack."""
+        if outline.endswith(b":") or neighbour.endswith(b":") or b"arning" in neighbour:
+            return True
+        other = self._candidates.get(neighbour)
+        is_error = self._candidates[outline].kinds & ERROR_WORD
+        return other is not None and bool(other.kinds & (ERROR_WORD | FRAME_WORD) or (is_error and other.rules))
 
     def _found(self, rows: range) -> Iterator[int]:
         return compress(rows, map(self._candidates.__contains__, self._window.outlines[rows.start : rows.stop]))
@@ -85,33 +131,19 @@ class Copies:
             stacks[writer][-1] = row, frames
         return stacks.values()
 
-    def _comparer(self, outline: bytes) -> Callable[[int], Hashable]:
-        """Gives, for a row of this outline, all but its traceback that a match can depend on."""
-        window, candidate = self._window, self._candidates[outline]
-        signatures = [self._anchors.rules[number].signature for number in candidate.rules]
-        numbers = frozenset(number for signature in signatures for number in needs_of(signature.text).numbers)
-        patterns = [_STATUS_CODE] * bool(candidate.kinds & STATUS_WORD) + ([_pattern_for(numbers)] if numbers else [])
-        words = {letters_of_term(word) for one in signatures for word in (*one.with_all, *one.with_any, *one.unless)}
-        holders = list(filter(None, (self._rows_holding(word) for word in words if word not in window.folds[outline])))
-
-        def compared(row: int) -> Hashable:
-            raw, writer = window.raw[row], window.writer(row)
-            near = range(max(0, row - 2), min(len(window.raw), row + 2))
-            return (
-                outline,
-                *[window.outlines[other] for other in near if writer is None or window.writer(other) == writer],
-                *[frozenset(pattern.findall(raw)) for pattern in patterns],
-                *[_nearness(rows, row) for rows in holders],
-            )
-
-        return compared
-
     def _rows_holding(self, word: bytes) -> list[int]:
         window = self._window
         if word not in self._holders and window.holds(word):
             outlines = {outline for outline, fold in window.folds.items() if word in fold}
             self._holders[word] = list(compress(range(len(window.raw)), map(outlines.__contains__, window.outlines)))
         return self._holders.setdefault(word, [])
+
+
+def _split(rows: list[int], *keys: Iterable[Hashable]) -> Iterable[list[int]]:
+    alike: dict[Hashable, list[int]] = defaultdict(list)
+    for row, key in zip(rows, zip(*keys, strict=True), strict=False):
+        alike[key].append(row)
+    return alike.values() or [rows]
 
 
 def _nearness(rows: list[int], row: int) -> int:

@@ -1,7 +1,7 @@
 """Turns away, on the coarse fold alone, most rows in which an anchor stands and its signature does not."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -24,6 +24,7 @@ MIN_NEAR_PIECE = 70
 # The rows on each side over which a signature's other pieces may be spread.
 ROWS = 6
 
+_ESCAPES = ("\\u{:04x}", "\\u{:04X}")
 _CONTRACTION = re.compile(rb"(?:do|does|did|is|are|was|were|has|have|wo)nt")
 
 
@@ -38,8 +39,8 @@ class Needs(NamedTuple):
     # Whether a near wording of the key is allowed, and the words that it may not change.
     near: bool
     fixed: tuple[bytes, ...]
-    # Its first letters outside ASCII, of which the coarse fold keeps almost nothing.
-    foreign: str
+    # The spellings of its first letters outside ASCII, of which the coarse fold keeps almost nothing.
+    foreign: tuple[bytes, ...]
 
 
 @lru_cache(maxsize=32_768)
@@ -52,13 +53,22 @@ def needs_of(text: str) -> Needs:
     key = pattern.key
     foreign = re.search(r"[^\W\d\x00-\x7f]{2}", pattern.pieces[key].lower())
     words = tuple(map(letters_of, fixed))
-    return Needs(pieces[:key], pieces[key + 1 :], numbers, pieces[key][1], words, foreign[0] if foreign else "")
+    return Needs(
+        pieces[:key], pieces[key + 1 :], numbers, pieces[key][1], words, _spellings(foreign[0]) if foreign else ()
+    )
 
 
 @lru_cache(maxsize=8192)
-def letters_of_term(term: str) -> bytes:
+def _letters_of_term(term: str) -> bytes:
     """The folded letters that stand wherever a term of a condition does."""
     return letters_of(longest_literal(term))
+
+
+def words_sought(signature: Signature) -> Iterator[bytes]:
+    """The folded texts whose presence near its key decides whether the signature hits."""
+    needs = needs_of(signature.text)
+    yield from (piece for piece, _ in needs.before + needs.after)
+    yield from map(_letters_of_term, (*signature.with_all, *signature.with_any, *signature.unless))
 
 
 def has_a_chance(window: Window, signature: Signature) -> bool:
@@ -67,14 +77,17 @@ def has_a_chance(window: Window, signature: Signature) -> bool:
     halves = ((piece[: len(piece) // 2], piece[len(piece) // 2 :]) for piece, _ in needs.before)
     return (
         all(any(map(window.holds, pair)) for pair in halves)
-        and all(map(window.holds, map(letters_of_term, signature.with_all)))
-        and (not signature.with_any or any(map(window.holds, map(letters_of_term, signature.with_any))))
-        and (not needs.foreign or b"\\u" in window.distinct or _holds_in_any_case(window, needs.foreign))
+        and all(map(window.holds, map(_letters_of_term, signature.with_all)))
+        and (not signature.with_any or any(map(window.holds, map(_letters_of_term, signature.with_any))))
+        and (not needs.foreign or any(map(window.distinct.__contains__, needs.foreign)))
     )
 
 
-def _holds_in_any_case(window: Window, text: str) -> bool:
-    return any(spelling.encode() in window.distinct for spelling in {text, text.title(), text.upper()})
+def _spellings(text: str) -> tuple[bytes, ...]:
+    """In any case, as UTF-8 and as JSON's escapes."""
+    cases = {text, text.title(), text.upper()}
+    escapes = ("".join(form.format(ord(letter)) for letter in one) for one in cases for form in _ESCAPES)
+    return tuple(one.encode() for one in {*cases, *escapes})
 
 
 def fit_of(key: bytes, seen: bytes) -> bool | None:
@@ -111,7 +124,7 @@ class Prefilter:
             raw = b"".join(self._window.raw[row] for row in (*self._before[-2:], self._row, *self._after[:3]))
             if not all(number in raw for number in needs.numbers):
                 return False
-            if needs.foreign and b"\\u" not in raw and needs.foreign not in raw.decode(errors="ignore").lower():
+            if needs.foreign and not any(map(raw.__contains__, needs.foreign)):
                 return False
         # A key that is only near may be cut off, and what follows it with it.
         for piece, near in needs.before + needs.after if exact else needs.before:

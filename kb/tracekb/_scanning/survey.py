@@ -1,5 +1,6 @@
 """The cheap pass: which outlines may hold something. Its work grows with the outlines, and not with the rows."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -11,7 +12,7 @@ from ahocorasick_rs import BytesAhoCorasick
 from tracekb._lines.exit_status import statuses
 from tracekb._lines.kinds import ERROR_WORD, FRAME_WORD, STATUS_WORD
 from tracekb._lines.severity import GRAVE_SPELLINGS, is_plain_notice, may_be_grave
-from tracekb._logs.cleanup import without_noise
+from tracekb._logs.cleanup import split_prefix, without_noise
 from tracekb._logs.window import Window
 from tracekb._scanning.anchors import Anchors
 from tracekb._scanning.prefilter import ROWS, fit_of, has_a_chance, without_prefixes
@@ -24,6 +25,7 @@ LAST_ROWS = 300
 # No terminal wraps a row as long as this, so it holds all of a status or none.
 LONG_ROW = 300
 
+_STATUS_HINT = re.compile(r"\d|sig")
 _GRAVE = BytesAhoCorasick(GRAVE_SPELLINGS)
 
 
@@ -80,10 +82,14 @@ def narrowed(anchors: Anchors, window: Window, candidates: dict[bytes, Candidate
     for outline, candidate in candidates.items():
         candidate.rules = {number: exact for number, exact in candidate.rules.items() if has_chance(number)}
         row = window.samples[outline]
-        is_long = candidate.kinds & STATUS_WORD and len(row) > LONG_ROW and b"\\" not in row
-        if is_long and not any(statuses(without_noise(row).lower())):
+        if candidate.kinds & STATUS_WORD and len(row) > LONG_ROW and not _reports_status(row):
             candidate.kinds &= ~STATUS_WORD
     return {outline: candidate for outline, candidate in candidates.items() if candidate.kinds or candidate.rules}
+
+
+def _reports_status(row: bytes) -> bool:
+    lines = without_noise(row).lower().replace("\\n", "\n").replace("\\", "").split("\n")
+    return any(any(statuses(split_prefix(line)[1])) for line in lines if _STATUS_HINT.search(line))
 
 
 def _outlines_with_errors(window: Window) -> Iterator[bytes]:

@@ -82,6 +82,11 @@ def test_another_ranks_line_is_not_the_rest_of_a_full_row(width):
     assert BASE.match(f"{error}\n[rank0]: all is well\n").root.text == error.removeprefix("[rank3]: ")
 
 
+@pytest.mark.parametrize("space", ["\xa0", "&nbsp;"])
+def test_a_traceback_copied_from_a_web_page_keeps_its_frames(space):
+    assert BASE.match(LOG.replace(" ", space)).root.where.place == "train.py:9, in <module>"
+
+
 def test_only_a_line_feed_ends_a_line():
     log = "a\rb\x0bc\x0cd\u2028e\n" + MESSAGE
     assert BASE.match(log).matches[0].evidence[0].line == 2
