@@ -71,7 +71,9 @@ FATAL = (
         "runtime", r"\b(?:panicked at|[Ff]atal error|Fatal Python error|terminate called)\b", "fatal error: x"
     ),
     NamedPattern("failed check", r"\bCheck failed\b|\bAssertion (?:.* )?failed", "Assertion `a < b` failed."),
-    NamedPattern("tool", r"^\W*(?:fatal|panic|[Ee]rror|ERROR)(?:\[\w+\])?:(?!\w+[:.])", "error[E0308]: types differ"),
+    NamedPattern(
+        "tool", r"^\W*(?:fatal|panic|[Ee]rror|ERROR)(?:\[\w+\])?:(?!\w+[:.]|\d{4}-|   )", "error[E0308]: types differ"
+    ),
     NamedPattern("named tool", r"\S: (?:[Ee]rror|ERROR):|^\W*(?:CUDA|cuda|OMP:) [Ee]rror", "gcc: error: no input"),
     NamedPattern("R or Snakemake", r"^\W*Error in [^:]*:|^\s*Caused by:\s*$", "Error in rule align:"),
     NamedPattern("pytest", r"^E {3,}assert ", "E   assert 1 == 2"),

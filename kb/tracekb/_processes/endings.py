@@ -23,7 +23,8 @@ Sort = Literal[
     "remark",  # it speaks of failing, and has no level:  could not reach the mirror
     "hint",  # a general entry knows it, and it is not fatal:  ls: cannot access 'a': No such file or directory
     "vague",  # any other line that no specific entry knows:  ERROR: upload failed
-    "named",  # a line that a specific entry knows:  CUDA error: an illegal memory access
+    "noted",  # a specific entry knows it, and it is not fatal:  NCCL WARN Call to bind failed
+    "named",  # any other line that a specific entry knows, or a report:  CUDA error: an illegal memory access
     "caught",  # a traceback that the program printed itself
     "background",  # a traceback of the user's code in a thread or a worker
     "uncaught",  # a traceback that reaches the program's top
@@ -46,6 +47,7 @@ NEEDED: dict[Sort, Needed] = {
     "remark":     Needed(_OUTPUT, _OUTPUT, _OUTPUT, _OUTPUT,  _LONG),
     "hint":       Needed(_LONG,   _OUTPUT, _OUTPUT, _NOTHING, _LONG),
     "vague":      Needed(_LONG,   _OUTPUT, _OUTPUT, _OUTPUT,  _LONG),
+    "noted":      Needed(_LONG,   _LONG,   _OUTPUT, _OUTPUT,  _LONG),
     "named":      Needed(_STEPS,  _STEPS,  _LONG,   _LONG,    _MANY),
     "caught":     Needed(_OUTPUT, _OUTPUT, _OUTPUT, _NOTHING, _MANY),
     "background": Needed(_OUTPUT, _OUTPUT, _OUTPUT, _A_LINE,  _MANY),
@@ -83,9 +85,12 @@ def sort_of(event: Event) -> Sort:
         return "uncaught"
     if event.rule is None:
         return "remark" if event.severity == Severity.WORDS else "vague"
-    if nature.is_named(event) or nature.is_report(event):
+    if nature.is_report(event):
         return "named"
-    return "hint" if event.severity < Severity.FATAL else "vague"
+    is_fatal = event.severity >= Severity.FATAL or event.at.traceback is not None
+    if nature.is_named(event):
+        return "named" if is_fatal or event.role == "symptom" else "noted"
+    return "vague" if event.severity >= Severity.FATAL else "hint"
 
 
 class _Attempt:
@@ -188,9 +193,9 @@ class _Attempt:
         if event.rule and event.rule.entry.runs_on:
             return ending.has_frames
         is_next = not (between := self._busiest.get(_writer(event))) or between.outlived != Outlived.FAILED_LATER
-        if sort == "named" and is_next and not (ending.rule or is_own_bug(ending.at)):
+        if sort in ("noted", "named") and is_next and not (ending.rule or is_own_bug(ending.at)):
             # Native code can print the true cause long before Python raises a vague error of its own.
-            return False
+            return sort == "noted" and self._output(event, ending.at.rows.start) >= _LONG
         is_known_death = ending.rule is not None and ending.fate == "uncaught" and ending.has_frames
         if nature.is_self_made(ending) or (is_known_death and not event.rule and sort in ("caught", "background")):
             least = NEEDED[sort].own_bug

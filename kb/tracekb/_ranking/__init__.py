@@ -1,1 +1,1 @@
-"""Stage 7: the findings of all of a job's logs to one diagnosis."""
+"""Stage 8: a job's history to one diagnosis."""

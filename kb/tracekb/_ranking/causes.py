@@ -198,7 +198,7 @@ def _comes_first(error: Event, fallback: RankedEntry) -> bool:
         # It names no error, and is often the start of the same traceback.
         return False
     if not error.has_frames and any(_heads(error, event) for event in fallback.events):
-        # It is the heading of the fallback's own traceback: `Error: ray::Trainer.run() (pid=71)`.
+        # The fallback's own traceback was logged with it: `Error: ray::Trainer.run() (pid=71)`.
         return False
     is_wrapped = all(event.standing == "wraps" and event.at.chain is error.at.chain for event in fallback.events)
     return is_wrapped or error.order < fallback.order
@@ -206,7 +206,8 @@ def _comes_first(error: Event, fallback: RankedEntry) -> bool:
 
 def _heads(line: Event, event: Event) -> bool:
     chain = event.at.chain
-    return chain is not None and event.at.rows.start == line.at.rows.stop and "Traceback" not in chain.first.text
+    is_next = chain is not None and event.at.rows.start == line.at.rows.stop
+    return is_next and chain is not None and (chain.fate == "caught" or "Traceback" not in chain.first.text)
 
 
 def _leads_to(symptom: RankedEntry, fallback: RankedEntry, follows: Mapping[str, frozenset[str]]) -> bool:

@@ -37,6 +37,9 @@ _ABOUT_AN_ERROR = re.compile(r"(?i)error|exception|fail|retry|:\s*$")
 
 
 def fate_of(chain: Chain, introduction: Line | None) -> Fate:
+    if chain.tracebacks and chain.tracebacks[-1].type == "Message":
+        # The logging module ends its report of a bad format with the stack of the call and `Message: '...'`.
+        return "ignored"
     if introduction:
         if fate := _first(_INTRODUCTIONS, introduction.text):
             return fate

@@ -163,7 +163,8 @@ CAUGHT = 'Traceback (most recent call last):\n  File "a.py", line 3, in load\n  
 ERRORS = {
     "hint": "ls: the file is missing\n",
     "vague": "Error: the file is missing\n",
-    "named": "out of memory\n",
+    "noted": "out of memory\n",
+    "named": "FATAL out of memory\n",
     "caught": CAUGHT,
     "background": "Exception in thread Thread-1:\n" + CAUGHT,
     "uncaught": OOM,
@@ -186,6 +187,7 @@ SEQUELS = {
         # Before: the log's end, a kill, another error, a bug of the user's, a launcher's report.
         ("hint", "long lines lines - long"),
         ("vague", "long lines lines lines long"),
+        ("noted", "long long lines lines long"),
         ("named", "steps steps long long many"),
         ("caught", "lines lines lines - many"),
         ("background", "lines lines lines line many"),
