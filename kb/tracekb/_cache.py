@@ -5,6 +5,7 @@ import hashlib
 import marshal
 import os
 import sys
+import zlib
 from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
@@ -14,7 +15,7 @@ T = TypeVar("T")
 
 # Every edit of an entry leaves a file behind, so only the newest are kept.
 KEPT_FILES = 24
-_DIGEST_BYTES = hashlib.sha256().digest_size
+_CHECKSUM_BYTES = 4
 
 
 def cached(kind: str, inputs: Iterable[bytes], build: Callable[[], T]) -> T:
@@ -29,14 +30,18 @@ def cached(kind: str, inputs: Iterable[bytes], build: Callable[[], T]) -> T:
     with contextlib.suppress(OSError), path.open("rb") as file:
         # Whoosh unpickles parts of its index, so a file that someone else wrote is never read.
         if not hasattr(os, "geteuid") or os.fstat(file.fileno()).st_uid == os.geteuid():
-            digest, payload = file.read(_DIGEST_BYTES), file.read()
-            if hashlib.sha256(key.digest() + payload).digest() == digest:
+            checksum, payload = file.read(_CHECKSUM_BYTES), file.read()
+            if _checksum(key.digest(), payload) == checksum:
                 return cast(T, marshal.loads(payload))
     value = build()
     payload = marshal.dumps(value)  # type: ignore[arg-type]
     with contextlib.suppress(OSError):
-        _write(path, hashlib.sha256(key.digest() + payload).digest() + payload)
+        _write(path, _checksum(key.digest(), payload) + payload)
     return value
+
+
+def _checksum(key: bytes, payload: bytes) -> bytes:
+    return zlib.crc32(payload, zlib.crc32(key)).to_bytes(_CHECKSUM_BYTES, "big")
 
 
 def _folder() -> Path | None:
@@ -51,7 +56,9 @@ def _folder() -> Path | None:
 
 @cache
 def _code_version() -> bytes:
-    stats = (path.stat() for path in sorted(Path(__file__).parent.rglob("*.py")))
+    folders = os.walk(Path(__file__).parent)
+    paths = sorted(f"{folder}/{name}" for folder, _, names in folders for name in names if name.endswith(".py"))
+    stats = map(os.stat, paths)
     return repr((sys.version, [(stat.st_size, stat.st_mtime_ns) for stat in stats])).encode()
 
 

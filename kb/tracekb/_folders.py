@@ -27,19 +27,21 @@ def walk(folder: str | Path) -> Listing:
             continue
         seen.add(key)
         try:
-            children = sorted(parent.iterdir())
+            with os.scandir(parent) as found:
+                children = sorted(found, key=lambda child: child.name)
         except OSError as error:
             listing.errors.append(error)
             continue
         for child in children:
+            path = parent / child.name
             if child.name.startswith("."):
-                listing.hidden.append(child)
-            elif not os.path.isdir(child):  # noqa: PTH112 (Path.is_dir raises where it may not look)
-                listing.files.append(child)
-            elif child.is_symlink():
-                waiting.append(child)
+                listing.hidden.append(path)
+            elif child.is_symlink() and os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises where it may not look)
+                waiting.append(path)
+            elif child.is_dir(follow_symlinks=False):
+                waiting.appendleft(path)
             else:
-                waiting.appendleft(child)
+                listing.files.append(path)
     return listing
 
 

@@ -1,13 +1,17 @@
 """A set of entries, compiled for the stages that use them."""
 
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from pathlib import Path
 from types import MappingProxyType
+from typing import TYPE_CHECKING
 
 from tracekb._entries.loading import load_entries, version_of
 from tracekb._entries.model import Entry
 from tracekb._scanning.anchors import Anchors
-from tracekb._search.index import SearchIndex
+
+if TYPE_CHECKING:
+    from tracekb._search.index import SearchIndex
 
 
 class Knowledge:
@@ -18,7 +22,12 @@ class Knowledge:
         self.version = version_of(self.entries.values())
         self.anchors = Anchors(self.entries.values())
         self.follows = _what_follows(self.entries)
-        self.index = SearchIndex(self.entries, self.version)
+
+    @cached_property
+    def index(self) -> "SearchIndex":
+        from tracekb._search.index import SearchIndex
+
+        return SearchIndex(self.entries, self.version)
 
 
 def load_knowledge(folders: Iterable[str | Path]) -> Knowledge:

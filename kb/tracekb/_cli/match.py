@@ -1,6 +1,5 @@
 """`tracekb match`."""
 
-import gc
 import sys
 
 import click
@@ -14,8 +13,6 @@ from tracekb._reading.job import Job, job_of_paths
 from tracekb._text.printable import plain
 from tracekb._text.terminal import echo_lines, heading
 from tracekb._text.urls import check_base_url
-
-GC_THRESHOLD = 100_000
 
 
 def job_of_arguments(paths: tuple[str, ...], exit_code: int | None) -> Job:
@@ -70,8 +67,6 @@ def match(
     if python is not None and not here:
         raise tracekb.InputError("--python needs --here, as in: --here --python .venv/bin/python")
     base_url = base_url and check_base_url(base_url)
-    # A scan makes millions of objects and no cycle, so looking for cycles would only cost time.
-    gc.set_threshold(GC_THRESHOLD)
     knowledge, looks = load_knowledge(folders), []
     if here:
         from tracekb._machine.look import look_at

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import stat
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from types import MappingProxyType
@@ -11,13 +12,14 @@ from typing import Any, NamedTuple
 from tracekb._cache import cached
 from tracekb._entries.body import MAX_ENTRY_BYTES, decode_entry, parse_entry
 from tracekb._entries.bundled import bundled_folder as bundled_folder
-from tracekb._entries.model import REPRODUCE, Entry, command_of, notes_of, signatures_of
+from tracekb._entries.model import REPRODUCE, Entry
 from tracekb._entries.notes import Note
 from tracekb._entries.signature import Signature
 from tracekb._errors import EntryError
 from tracekb._folders import visible_files
 
 ID = re.compile(r"[^\W_][\w.-]*")
+_ENTRY_NAME = re.compile(r"(?is)(?!readme\.md$).+\.md")
 RECORD_NAME = "reproduced.json"
 # The area of an entry that lies directly in a team's folder.
 DEFAULT_AREA = "team"
@@ -38,24 +40,26 @@ def entry_paths(folder: Path) -> list[Path]:
         paths = visible_files(folder)
     except OSError as error:
         raise EntryError(str(error.filename), None, f"cannot be read: {error.strerror}") from None
-    return sorted((path for path in paths if path.suffix.lower() == ".md" and path.stem.lower() != "readme"), key=str)
+    return sorted((path for path in paths if _ENTRY_NAME.fullmatch(path.name)), key=str)
 
 
 def read_entry_file(path: Path, folder: Path, taken: Mapping[str, EntryFile | Entry]) -> EntryFile:
     """`taken` holds what has been read of the same folder, by id."""
-    if not ID.fullmatch(path.stem):
-        raise EntryError(str(path), 1, "the file's name is the entry's id: use letters, digits and hyphens")
-    if path.exists() and not path.is_file():
-        raise EntryError(str(path), None, "is not a regular file")
+    id_, name = path.stem, str(path)
+    if not ID.fullmatch(id_):
+        raise EntryError(name, 1, "the file's name is the entry's id: use letters, digits and hyphens")
     try:
+        # Opening a named pipe would wait for a writer.
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise EntryError(name, None, "is not a regular file")
         with path.open("rb") as file:
             data = file.read(MAX_ENTRY_BYTES + 1)
     except OSError as error:
-        raise EntryError(str(path), None, f"cannot be read: {error.strerror}") from None
-    if path.stem in taken:
-        raise EntryError(str(path), 1, f"the id {path.stem} is already taken by {taken[path.stem].path}")
+        raise EntryError(name, None, f"cannot be read: {error.strerror}") from None
+    if id_ in taken:
+        raise EntryError(name, 1, f"the id {id_} is already taken by {taken[id_].path}")
     inside = path.parts[len(folder.parts) : -1]
-    return EntryFile(path.stem, inside[0] if inside else DEFAULT_AREA, str(path), data)
+    return EntryFile(id_, inside[0] if inside else DEFAULT_AREA, name, data)
 
 
 def read_folder(folder: Path) -> list[EntryFile]:
@@ -67,7 +71,8 @@ def read_folder(folder: Path) -> list[EntryFile]:
 
 
 def parse_file(file: EntryFile) -> dict[str, Any]:
-    return parse_entry(decode_entry(file.data, file.path), file.path)
+    text = decode_entry(file.data, file.path)
+    return {**parse_entry(text, file.path), "_digest": section_digest(text)}
 
 
 def make_entry(file: EntryFile, fields: Mapping[str, Any], record: Mapping[str, Any]) -> Entry:
@@ -109,21 +114,7 @@ def load_entries(folders: Sequence[Path]) -> list[Entry]:
 
 def version_of(entries: Iterable[Entry]) -> str:
     """A hash of what the entries say, whatever their line ends and wherever they lie."""
-    digest = hashlib.sha256()
-    for entry in entries:
-        facts = (entry.id, entry.title, entry.role, entry.action, entry.tags, entry.keywords, entry.explains)
-        rules = (
-            entry.fallback,
-            entry.runs_on,
-            entry.follows_any,
-            entry.plain_bug,
-            entry.owner,
-            command_of(entry),
-            [signature[: Signature._fields.index("line")] for signature in signatures_of(entry)],
-            [note._replace(line=0) for note in notes_of(entry)],
-        )
-        digest.update("\0".join((repr((facts, rules)), entry.summary, *entry.sections.values())).encode())
-    return digest.hexdigest()[:8]
+    return hashlib.sha256(" ".join(entry.id + entry._digest for entry in entries).encode()).hexdigest()[:8]
 
 
 def _parse_all(files: list[EntryFile]) -> list[dict[str, Any]]:

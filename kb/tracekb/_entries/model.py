@@ -49,6 +49,7 @@ class Entry:
     owner: str | None = None
     _notes: tuple[Note, ...] = field(default=(), repr=False)
     _command: str = field(default="", repr=False)
+    _digest: str = field(default="", repr=False)
     _format: int = field(default=1, repr=False)
 
     @property

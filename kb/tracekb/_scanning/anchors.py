@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from copy import copy
+from functools import cache
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
@@ -15,7 +16,7 @@ _KINDS = ((STATUS_WORD, exit_status.ANCHORS), (FRAME_WORD, finder.ANCHORS))
 
 
 class Anchors:
-    """`kinds`, `targets` and `companions` are indexed by anchor.
+    """`kinds`, `targets` and `companions_of` take an anchor's number.
 
     A target is a rule's number and the anchor's offset in that rule's key. Where an anchor has companions, one of
     them must stand near it. Entries for plain bugs take no part in the scan.
@@ -45,13 +46,13 @@ class Anchors:
                 targets.setdefault(signature.key[start:end], []).append((rule.number, start))
         self._words = list(targets)
         self.targets = list(targets.values())
-        self.companions = [() if word in kinds else self._companions_of(found) for word, found in targets.items()]
         self.kinds = [kinds.get(word, 0) for word in targets]
+        self.companions_of = cache(self._companions_of)
         self._automaton = BytesAhoCorasick(self._words, implementation=Implementation.ContiguousNFA)
 
-    def _companions_of(self, targets: list[tuple[int, int]]) -> tuple[bytes, ...]:
-        companions = {self.rules[number].signature.companion for number, _ in targets}
-        return () if b"" in companions else tuple(companions)
+    def _companions_of(self, anchor: int) -> tuple[bytes, ...]:
+        companions = {self.rules[number].signature.companion for number, _ in self.targets[anchor]}
+        return () if self.kinds[anchor] or b"" in companions else tuple(companions)
 
     def find(self, folded: bytes) -> list[tuple[int, int, int]]:
         """Each anchor in the text, with its start and its end."""

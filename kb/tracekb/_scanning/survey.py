@@ -54,7 +54,7 @@ def survey(anchors: Anchors, window: Window, every_row: bool = False) -> dict[by
         at = bisect_right(starts, first) - 1
         if last > starts[at + ANCHOR_ROWS + 1]:
             continue
-        if companions := anchors.companions[anchor]:
+        if companions := anchors.companions_of(anchor):
             near = text[starts[max(0, at - ROWS)] : starts[at + ROWS + 1]]
             if not any(map(near.__contains__, companions)):
                 continue
