@@ -15,7 +15,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from seeded_logs import COSTLY, LAST_WORDS, error_line, varied_line, wordy_line, write_entries, write_log
+from seeded_logs import COSTLY, LAST_WORDS, error_line, varied_line, wordy_line, write_entries, write_log, write_ranks
 
 import tracekb
 
@@ -107,6 +107,19 @@ def growth(folder, megabytes):
         yield show(f"{label}, {size:g} / {size / 5:g} MB: memory", large[1], small[1], 1.5, "MB")
 
 
+def many_ranks(folder):
+    """One rank has a bug, and all others lose their connection to it."""
+    base, times = tracekb.load(), {}
+    for count in (1024, 4096):
+        files = write_ranks(folder / f"ranks-{count}", count)
+        (times[count],) = without_start_up(files, base, runs=1)
+    yield show("4,096 / 1,024 rank files", times[4096], times[1024], 5)
+    joined = folder / "joined"
+    rows = [[f"[{path.stem}]: {row}\n" for row in path.read_text().splitlines()] for path in files.iterdir()]
+    joined.write_text("".join(row for turn in zip(*rows, strict=True) for row in turn))
+    yield show("4,096 rank files / the same ranks in one file", times[4096], *without_start_up(joined, base), None)
+
+
 def more_entries(folder, log, related):
     """Time per megabyte, so without loading: in one process, after a first run."""
     bundled = tracekb.load()
@@ -132,7 +145,7 @@ def main():
         results = [*start_up(folder), *growth(folder, size), *healthy(folder, size)]
         if arguments.cases:
             results += real_logs(folder / "real", arguments.cases, arguments.clones)
-        results += costly(folder)
+        results += [*costly(folder), *many_ranks(folder)]
         log = write_log(folder / "log", size / 4)
         for related in (False, True):
             results += more_entries(folder, log, related)

@@ -114,3 +114,14 @@ def write_entries(folder, entries, copies, related):
         text = f'+++\ntitle = "Failure {number}"\nrole = "cause"\nsignatures = [{signatures}]\n+++\nIt failed.\n'
         (folder / f"made-up-{number}.md").write_text(text)
     return folder
+
+
+def write_ranks(folder, count):
+    """A folder with a log for each rank, all of the same length."""
+    folder.mkdir()
+    steps = "".join(f"2025-03-09 10:00:{step:02} step {step} | loss 0.5\n" for step in range(10))
+    for rank in range(count):
+        lost = f"RuntimeError: [gloo/transport/tcp/pair.cc:534] Connection closed by peer [10.0.0.2]:{rank}"
+        error = "KeyError: 'label'" if rank == count // 2 else lost
+        (folder / f"rank{rank}.log").write_text(steps + LAST_WORDS.rsplit("\n", 2)[0] + f"\n{error}\n")
+    return folder

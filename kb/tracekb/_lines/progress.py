@@ -48,7 +48,9 @@ FINISHES = (
 )
 # A server says these when it is asked to stop, and also after its engine has died.
 SHUTDOWNS = (
-    NamedPattern("it begins", r"shutdown initiated|info: +shutting down|gracefully exiting", "INFO:     Shutting down"),
+    NamedPattern("uvicorn", r"info: +shutting down", "INFO:     Shutting down"),
+    NamedPattern("vLLM", r"shutdown initiated|shutting down fastapi", "Shutdown initiated (timeout=0)"),
+    NamedPattern("SGLang", r"draining requests and shutting down|gracefully exiting", "Gracefully exiting..."),
     NamedPattern("it ends", r"shutdown complete", "Application shutdown complete."),
 )
 _STEP, _SERVED, _FINISH, _SHUTDOWN = map(any_of, (STEPS, SERVED, FINISHES, SHUTDOWNS))

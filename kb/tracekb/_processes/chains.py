@@ -29,7 +29,7 @@ _PROBE_FRAMES = 2
 def standing_of(at: Occurrence, rules: Sequence[EntrySignature]) -> Standing:
     if at.chain is None or at.traceback is None or len(at.chain.tracebacks) == 1:
         return "leads"
-    part = next(part for part in parts_of(at.chain) if at.traceback in part)
+    part = next(part for part in branches_of(at.chain) if at.traceback in part)
     if part[-1] is not at.chain.tracebacks[-1] and part[0].link != "member":
         # The group itself says only that its members failed.
         return "wraps"
@@ -41,7 +41,7 @@ def standing_of(at: Occurrence, rules: Sequence[EntrySignature]) -> Standing:
     return "handled" if is_handled and at.traceback.type != lead.type else "wraps"
 
 
-def parts_of(chain: Chain) -> list[list[Traceback]]:
+def branches_of(chain: Chain) -> list[list[Traceback]]:
     """The chain whole or, for an exception group, the group and then each member with its own chain."""
     parts: list[list[Traceback]] = []
     for traceback in chain.tracebacks:

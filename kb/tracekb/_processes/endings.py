@@ -56,6 +56,10 @@ NEEDED: dict[Sort, Needed] = {
 # A warning that the job did not fail after is the answer only within this many rows of the log's end.
 ROWS_AFTER_WARNING = 20
 ROWS_AFTER_GENERAL_WARNING = 3
+# Each request that was under way logs a few rows, or a traceback.
+ROWS_OF_REQUESTS_UNDER_WAY = 1000
+# A kill this soon after an orderly shutdown is a part of it.
+ROWS_OF_SHUTDOWN = 5
 # Errors further apart than this are not one failure. A kernel's log goes back for weeks.
 SECONDS_OF_ONE_FAILURE = 2 * DAY
 
@@ -79,16 +83,16 @@ def settle_endings(
 
 def sort_of(event: Event) -> Sort:
     chain = event.at.chain
+    if nature.is_report(event) and event.rule and event.fate != "uncaught":
+        return "named"
     if chain and not chain.tracebacks[-1].cut_off and any(one.frames for one in chain.tracebacks):
         if chain.fate in ("caught", "ignored", "background"):
             return "background" if chain.fate == "background" and where_of(event.at) else "caught"
         return "uncaught"
     if event.rule is None:
         return "remark" if event.severity == Severity.WORDS else "vague"
-    if nature.is_report(event):
-        return "named"
     is_fatal = event.severity >= Severity.FATAL or event.at.traceback is not None
-    if nature.is_named(event):
+    if nature.is_named(event) or nature.is_report(event):
         return "named" if is_fatal or event.role == "symptom" else "noted"
     return "vague" if event.severity >= Severity.FATAL else "hint"
 
@@ -109,6 +113,7 @@ class _Attempt:
         self._later: dict[str | None, tuple[Event, Event]] = {}
         self._stop = status if status and status.role == "cause" else None
         self._has_status = bool(exit_code)
+        self._report: Event | None = None
         # Of each writer: its next error, and the one of its next outlived errors that the most output follows.
         self._next: dict[str | None, Event] = {}
         self._busiest: dict[str | None, Event] = {}
@@ -126,6 +131,7 @@ class _Attempt:
             _settle_routine(events)
 
     def _note(self, event: Event) -> None:
+        self._report = event if nature.is_report(event) else self._report
         if nature.is_report(event) and event.role == "cause":
             self._stop = event
         elif nature.is_report(event) or (event.is_failure and nature.is_follow_on(event)):
@@ -224,6 +230,10 @@ class _Attempt:
         if is_end and self._exit_code != 0 and may_be_flushed(event, signs, self._has_status):
             return []
         later = [sign for sign in signs if event.at.row < sign.row < end]
+        if report := event if nature.is_report(event) else self._report:
+            # A server still answers the requests that were under way when its engine died, and then shuts down.
+            last_breath = range(report.at.row, report.at.row + ROWS_OF_REQUESTS_UNDER_WAY)
+            later = [sign for sign in later if sign.kind in ("step", "finish") or sign.row not in last_breath]
         # A scheduler's clock may be in another zone than the job's, so its lines are not placed by their time.
         if event.at.timed and (moment := event.at.moment) and not nature.is_report(event):
             others = self._timelines.elsewhere(event, borrows)
@@ -281,17 +291,23 @@ def _settle_teardown(events: Sequence[Event], timelines: Timelines) -> None:
 def _is_noise(event: Event, timelines: Timelines) -> bool:
     all_signs = timelines.of_file(event.file) if event.at.line else []
     signs = [sign for sign in all_signs if sign.row <= event.at.row]
-    if not signs or not signs[-1].is_last or nature.is_by_supervisor(event):
+    if not signs or not signs[-1].is_last:
         return False
     if later := [sign for sign in all_signs[len(signs) :] if not sign.is_last]:
         # A helper is killed as its owner lets go of it, and the owner still reports its last step.
         return len(later) == 1 and bool(event.signal and event.has_frames and event.at.writer)
-    if nature.is_stop_request(event):
-        return signs[-1].kind == "shutdown" or event.at.traceback is None
-    if nature.is_report(event) or event.fate == "uncaught":
-        return event.severity == Severity.STATUS and event.rule is None and signs[-1].kind == "shutdown"
-    is_effect = event.role == "symptom" or event.fate == "background" or nature.is_about_peer(event)
-    return is_effect or (signs[-1].kind == "shutdown" and not nature.is_named(event))
+    if signs[-1].kind == "shutdown":
+        # A server may end by killing its own processes.
+        is_own_kill = nature.is_signal(event) and event.at.row - signs[-1].row <= ROWS_OF_SHUTDOWN
+        is_small = event.fate != "uncaught" and not (
+            event.is_failure and (nature.is_named(event) or nature.is_report(event))
+        )
+        return nature.is_stop_request(event) or is_own_kill or is_small
+    if event.fate == "uncaught" or nature.is_by_supervisor(event):
+        return False
+    if nature.is_report(event):
+        return nature.is_stop_request(event)
+    return event.role == "symptom" or event.fate == "background" or nature.is_about_peer(event)
 
 
 def _settle_warnings(events: Sequence[Event]) -> None:

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from tracekb._entries.model import Entry
+from tracekb._entries.model import Entry, signatures_of
 from tracekb._lines.origin import is_supervisors
 from tracekb._lines.severity import Severity
 from tracekb._processes.chains import is_own_bug
@@ -55,6 +55,11 @@ def is_self_made(event: Event) -> bool:
 
 def is_stop_request(event: Event) -> bool:
     return is_interrupt(event) or event.signal in (SIGNALS["TERM"], SIGNALS["INT"])
+
+
+def is_signal(event: Event) -> bool:
+    """Whether its entry is that of a signal, however this line spells it."""
+    return event.rule is not None and any(signature.signal for signature in signatures_of(event.rule.entry))
 
 
 def is_interrupt(event: Event) -> bool:

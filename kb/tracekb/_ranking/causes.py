@@ -7,7 +7,7 @@ from tracekb._diagnosis.model import Verdict
 from tracekb._entries.model import Entry, Role
 from tracekb._lines.severity import Severity
 from tracekb._matching.hits import MESSAGE_LINES
-from tracekb._processes.chains import parts_of
+from tracekb._processes.chains import branches_of
 from tracekb._processes.events import Event
 from tracekb._processes.nature import has_waited, is_death, is_interrupt, is_report
 from tracekb._ranking.unexplained import unexplained_errors
@@ -96,7 +96,7 @@ def _independent(events: Sequence[Event]) -> list[Event]:
     found: dict[int, Event] = {}
     for event in events:
         chain = event.at.chain
-        has_peers = chain is not None and (chain.fate == "test" or len(parts_of(chain)) > 1)
+        has_peers = chain is not None and (chain.fate == "test" or len(branches_of(chain)) > 1)
         if has_peers and event.is_failure and not event.survived and event.standing == "leads":
             found.setdefault(id(event.at.traceback), event)
     return list(found.values()) if len(found) > 1 else []

@@ -9,7 +9,7 @@ from tracekb._entries.model import FIX, EntrySignature, has_formulas
 from tracekb._lines.severity import Severity, is_waiting
 from tracekb._logs.cleanup import without_noise
 from tracekb._matching.plain_bugs import best_explanation
-from tracekb._processes.chains import in_order_raised, parts_of, where_of
+from tracekb._processes.chains import branches_of, in_order_raised, where_of
 from tracekb._processes.events import Event, Outlived
 from tracekb._processes.history import History
 from tracekb._processes.nature import has_waited
@@ -61,7 +61,7 @@ class Failures:
     def chain_of(self, event: Event, failure: Failure) -> tuple[Failure, ...]:
         """All exceptions of the event's traceback in the order that they were raised, if it has several."""
         chain, own = event.at.chain, event.at.traceback
-        part = next((part for part in parts_of(chain) if own in part), []) if chain else []
+        part = next((part for part in branches_of(chain) if own in part), []) if chain else []
         raised = [one for one in in_order_raised(part) if one is own or one.frames]
         if own is None or len(raised) < 2:
             return ()
