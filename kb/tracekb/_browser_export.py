@@ -5,11 +5,12 @@ from pathlib import Path
 
 from tracekb._entries.loading import bundled_folder
 from tracekb._entries.model import Entry
+from tracekb._releases import store
 from tracekb._search.export import export_search
 
 __all__ = ["entry_files", "export_search", "read_release_tables_with", "release_tables"]
 
-RELEASE_TABLES = Path(__file__).parent / "_releases/tables"
+_NAMES = "names/"
 
 
 def entry_files(entries: Mapping[str, Entry]) -> Iterator[tuple[str, Path]]:
@@ -23,12 +24,11 @@ def entry_files(entries: Mapping[str, Entry]) -> Iterator[tuple[str, Path]]:
 
 
 def release_tables() -> dict[str, Path]:
-    """Each table's file, by the name under which the library asks for it."""
-    return {path.relative_to(RELEASE_TABLES).as_posix(): path for path in sorted(RELEASE_TABLES.rglob("*.xz"))}
+    """The file of each table of names, by the name under which the library asks for it. The other tables are small."""
+    return {f"{_NAMES}{path.name}": path for path in sorted((store.FOLDER / _NAMES).glob("*.xz"))}
 
 
 def read_release_tables_with(read: Callable[[str], bytes]) -> None:
-    """For a page, which loads a table only when an error needs it."""
-    from tracekb._releases import store
-
-    store.read = read  # type: ignore[assignment]
+    """For a page, which loads one of `release_tables` only when an error needs it."""
+    from_disk = store.read
+    store.read = lambda name: read(name) if name.startswith(_NAMES) else from_disk(name)

@@ -16,7 +16,7 @@ from tracekb import TracekbError
 # Lists the files of a build, so that the next one can tell them from files that someone else put there.
 _MANIFEST = ".tracekb-site"
 # Whatever a damaged manifest says, nothing outside the folder is removed.
-_BUILT_NAME = re.compile(r"(?:(?:assets|entries|products|releases|tags)/)?\w[\w.-]*")
+_BUILT_NAME = re.compile(r"(?:(?:assets|entries|products|releases/names|tags)/)?\w[\w.-]*")
 _STAGING = ".tracekb-build-"
 _GENERATOR_TAG = b'<meta name="generator" content="tracekb">'
 

@@ -26,13 +26,17 @@ LOGS = [
     "RuntimeError: Horovod detected that one or more proceses exited with nonzero statuss",
     f"{ATTACK} the wombat says </script><script>window.ran = 1</script> loudly",
 ]
+GONE = (
+    "ImportError: cannot import name 'cached_download' from 'huggingface_hub' "
+    "(/srv/venv/lib/python3.11/site-packages/huggingface_hub/__init__.py)\n"
+)
 JSON_OF = "bytes => library.json([new File([new Uint8Array(bytes)], 'log')])"
 
 
 def test_the_page_gives_the_commands_json_and_the_services_page(open_page, library_site, server, team_folder):
     page = open_page((library_site / "index.html").as_uri(), library_site.as_uri(), offline=True)
     served = open_page(server.url, server.url)
-    for log in LOGS:
+    for log in (*LOGS, GONE):
         paste(page, log)
         paste(served, log)
         assert answered(page).text_content().split() == answered(served).text_content().split()
@@ -41,6 +45,19 @@ def test_the_page_gives_the_commands_json_and_the_services_page(open_page, libra
         command = run("match", "--json", "--entries", team_folder, stdin=data)
         assert page.evaluate(JSON_OF, list(data)) == json.loads(command.stdout)
     expect(page.locator("main script, main img, a[href^=javascript]")).to_have_count(0)
+
+
+def test_from_a_disk_it_loads_only_the_release_tables_that_an_error_needs(open_page, library_site, team_base):
+    page, loaded = open_page((library_site / "index.html").as_uri(), library_site.as_uri(), offline=True), []
+    page.on("request", lambda sent: "/releases/" in sent.url and loaded.append(sent.url))
+    paste(page, HOROVOD)
+    answered(page)
+    assert loaded == []
+    paste(page, healthy(600_000) + GONE)
+    step = team_base.match(GONE).step
+    expect(answered(page).locator(".command code")).to_have_text(step.command)
+    assert step.basis == "releases"
+    assert 0 < len(loaded) == len(set(loaded)) < 10
 
 
 def test_it_runs_from_a_static_host_under_a_path(open_page, library_site):
@@ -60,6 +77,8 @@ def test_it_runs_from_a_single_file_that_was_built_without_node(open_page, team_
     monkeypatch.setenv("PATH", str(tmp_path))
     build_site(team_base, tmp_path / "kb.html", single_file=True, pyodide=pyodide)
     page = open_page((tmp_path / "kb.html").as_uri(), (tmp_path / "kb.html").as_uri(), offline=True)
+    paste(page, GONE)
+    expect(answered(page).locator(".command code")).to_have_text(team_base.match(GONE).step.command)
     paste(page, TEAM_LOG)
     answered(page).locator(".card .named").click()
     expect(page.get_by_role("heading", level=1)).to_have_text("The feature store lease has lapsed")

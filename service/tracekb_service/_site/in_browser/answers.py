@@ -20,6 +20,8 @@ from tracekb_service._pages.result import CONTEXT_LINES
 
 # Every so many entries, `warm_up` answers an example. That reaches most of the code, in a few seconds.
 _WARM_UP_EVERY = 12
+# A job's error is nearly always within this much of its end.
+_END_BYTES = 64 * 1024
 
 
 class _NotLoaded(BaseException):
@@ -47,10 +49,18 @@ class Answers:
         self._tables |= {name: base64.b64decode(text) for name, text in question["tables"].items()}
         sent = {name: bytes(data) for name, data in question["files"]}
         try:
+            self._load_tables_for_the_end(sent)
             answer = self._result(sent) if question["name"] == "result" else self._value(question, sent)
         except _NotLoaded as missing:
             return json.dumps({"needs": missing.args[0]})
         return json.dumps({"answer": answer})
+
+    def _load_tables_for_the_end(self, sent: Mapping[str, bytes]) -> None:
+        """Each missing table costs a diagnosis. For a long log, one of its end finds the same tables much sooner."""
+        ends = {name: data[-_END_BYTES:] for name, data in sent.items()}
+        if sum(map(len, sent.values())) > 8 * sum(map(len, ends.values())):
+            with suppress(tracekb.InputError):
+                diagnosis_of(ends, self._diagnose)
 
     def _result(self, sent: Logs) -> str:
         """The service's result page."""
