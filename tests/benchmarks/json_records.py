@@ -5,16 +5,12 @@ Usage: python tests/benchmarks/json_records.py [MEGABYTES]
 
 import json
 import random
-import resource
-import subprocess
 import sys
 import tempfile
-import time
 from datetime import datetime, timedelta
 from pathlib import Path
 
-MATCH = [Path(sys.executable).with_name("tracekb"), "match", "--json"]
-GREP = ["grep", "-ciE", "error|exception|traceback|killed"]
+from matching import GREP, MATCH, measure, show
 
 
 def write_log(path: Path, size: int, has_records: bool) -> None:
@@ -32,22 +28,11 @@ def write_log(path: Path, size: int, has_records: bool) -> None:
         file.write("torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB\n")
 
 
-def seconds(command: list, path: Path) -> tuple[float, float]:
-    """The best of three: on the clock, and of all cores."""
-    runs = []
-    for _ in range(3):
-        began, used = time.perf_counter(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        subprocess.run([*command, path], capture_output=True, check=True)
-        runs.append((time.perf_counter() - began, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - used))
-    return min(runs)
-
-
 def main(megabytes: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         for name, has_records in (("with JSON records", True), ("the same as plain lines", False)):
             write_log(path := Path(folder, "job.log"), megabytes << 20, has_records)
-            (ours, cpu), (theirs, _) = seconds(MATCH, path), seconds(GREP, path)
-            print(f"{name:26}{ours:.2f} s ({cpu:.2f} s of CPU), grep {theirs:.2f} s: {ours / theirs:.1f} times")
+            show(f"{megabytes} MB, {name} / grep", measure(*MATCH, path)[0], measure(*GREP, path)[0], 20)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from itertools import accumulate
 from string import ascii_lowercase, ascii_uppercase, digits
 
 from tracekb._text.secret_forms import prefixed_tokens, secrets_by_form
-from tracekb._text.secret_values import generated_secrets
+from tracekb._text.secret_values import SHORTEST_BESIDE_NAME, generated_secrets
 
 MASK = "[masked]"
 
@@ -61,7 +61,8 @@ def mask_around(text: str, start: int, end: int) -> tuple[str, int, int]:
 def _secrets_in(text: str) -> list[Span]:
     """In order, with those that overlap joined, and none across a tab or the end of a line."""
     # A colour code or a wrap may cut a name or a token so that neither half is recognised.
-    codes = [code.span() for code in re.finditer(_COLOUR, text)] if "\\" in text or not text.isprintable() else []
+    may_have_codes = "\x1b" in text or "\\" in text or "\0" in text
+    codes = [code.span() for code in re.finditer(_COLOUR, text)] if may_have_codes else []
     found = list(_found_without(text, codes) if codes else _found(text))
     if "\n" in text and (wraps := list(_wraps(text))):
         found += (span for span in _found_without(text, wraps) if _is_whole(text, span))
@@ -80,7 +81,7 @@ _remembered = lru_cache(1024)(_secrets_in)
 
 
 def _found(text: str) -> Iterator[Span]:
-    # `lower` would make a few letters longer, and move all that follows them.
+    # On text, `lower` would make a few letters longer, and move all that follows them.
     data = text.encode("ascii", "replace")
     lowered = data.lower().decode()
     yield from secrets_by_form(text, lowered)
@@ -94,9 +95,9 @@ def _found(text: str) -> Iterator[Span]:
 
 
 def _may_hold_random_word(data: bytes) -> bool:
-    """A quick test that most lines fail: it has eight letters or digits in a row, and not just one word or number."""
-    words = data.translate(_SHAPES).split()
-    return any(b"0a" in word or word.count(b"A") > 1 or b"0A" in word for word in words if len(word) >= 8)
+    """A quick test that most lines fail: a long word has three capitals, or a letter after a digit."""
+    words = (word for word in set(data.translate(_SHAPES).split()) if len(word) >= SHORTEST_BESIDE_NAME)
+    return any(b"0a" in word or b"0A" in word or word.count(b"A") > 2 for word in words)
 
 
 def _found_without(text: str, gaps: list[Span]) -> Iterator[Span]:
