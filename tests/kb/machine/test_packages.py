@@ -194,7 +194,7 @@ def test_the_release_tables_mend_it_from_the_side_that_breaks_nothing(job, env):
     assert arguments(found) == ["diffusers>=0.29"]
     assert found.versions == {"diffusers": "0.25.0", "huggingface_hub": "0.30.2"}
     env.add("kiln", "2.0", requires=["diffusers==0.25.0"])
-    assert arguments(job("import diffusers")) == ["huggingface-hub<0.26"]
+    assert arguments(job("import diffusers")) == ["huggingface-hub<0.26", "diffusers==0.25.0"]
 
 
 def test_an_upgrade_does_not_take_torch_along(job, env):
