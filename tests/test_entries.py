@@ -9,6 +9,8 @@ from tracekb._authoring import check as _check
 from tracekb._entries.loading import bundled_folder, entry_paths
 from tracekb._entries.model import REPRODUCE, SECTIONS
 from tracekb._search.documents import class_names_of
+from tracekb._search.index import SearchIndex
+from tracekb._search.terms import terms_of
 
 IDS = [path.stem for path in entry_paths(bundled_folder())]
 
@@ -41,21 +43,13 @@ DESCRIPTIONS = {
 }
 
 
-@pytest.fixture(scope="module")
-def problems():
-    found = defaultdict(list)
-    for problem in _check.check([]).problems:
-        found[problem.path].append(str(problem))
-    return found
-
-
 def first_three(base, query):
     return [result.id for result in base.search(query, 3)]
 
 
-@pytest.mark.parametrize("id_", IDS)
-def test_examples_match_first_and_look_alikes_do_not(bundled, problems, id_):
-    assert problems[bundled.entries[id_].path] == []
+@pytest.mark.slow
+def test_examples_match_first_and_look_alikes_do_not():
+    assert [str(problem) for problem in _check.check([]).problems] == []
 
 
 @pytest.mark.parametrize("id_", IDS)
@@ -69,11 +63,10 @@ def test_a_bundled_entry_is_complete(bundled, id_):
     assert (entry.action == "ignore") == (entry.role == "harmless")
 
 
-@pytest.mark.parametrize("id_", IDS)
-def test_search_finds_an_entry_by_its_title_and_by_its_summary(bundled, id_):
-    entry = bundled.entries[id_]
-    assert id_ in first_three(bundled, entry.title)
-    assert id_ in first_three(bundled, entry.summary)
+def test_search_finds_an_entry_by_its_title_and_by_its_summary(bundled):
+    index = SearchIndex(bundled.entries, bundled.version)
+    texts = [(entry.id, text) for entry in bundled.entries.values() for text in (entry.title, entry.summary)]
+    assert [(id_, text) for id_, text in texts if id_ not in dict(index.ranked(terms_of(text))[:3])] == []
 
 
 @pytest.mark.parametrize("description", DESCRIPTIONS)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
+from itertools import chain
 
 from tracekb._entries.model import Entry, EntrySignature, signatures_of
 from tracekb._entries.pattern import longest_literal
@@ -44,26 +45,26 @@ def needless_terms(entry: Entry, look_alikes: list[str], others: list[str]) -> I
     """Each `unless` term that keeps the entry off none of these logs, with the first signature that has it."""
     signatures = signatures_of(entry)
     terms = dict.fromkeys(term for signature in signatures for term in signature.unless)
-    if not terms:
-        return
     anchors = {one.key[start:end] for one in signatures for start, end in one.anchors or [(0, 0)]}
-    related = [*look_alikes, *(log for log in others if any(anchor in _letters(log) for anchor in anchors))]
+
+    def logs_with(letters: bytes) -> Iterator[str]:
+        for log in (log for log in chain(look_alikes, others) if letters in _letters(log)):
+            if log in look_alikes or any(anchor in _letters(log) for anchor in anchors):
+                # A log may list several messages, one on each line.
+                yield from dict.fromkeys([*(line for line in log.split("\n") if letters in letters_of(line)), log])
+
     for term in terms:
-        letters = letters_of(longest_literal(term))
-        # A log may list several messages, one on each line.
-        parts = (part for log in related if letters in _letters(log) for part in (log, *log.split("\n")))
-        logs = [part for part in dict.fromkeys(parts) if letters in letters_of(part)]
-        if not _is_needed(entry, term, logs):
+        if not _is_needed(entry, term, logs_with(letters_of(longest_literal(term)))):
             yield term, next(signature for signature in signatures if term in signature.unless)
 
 
-def _is_needed(entry: Entry, term: str, logs: list[str]) -> bool:
+def _is_needed(entry: Entry, term: str, logs: Iterable[str]) -> bool:
     """Whether the term stops a hit: one that the other terms let through, or one that they would stop too."""
     pairs = (
         (_keeping(entry, lambda _: True), _keeping(entry, lambda other: other != term)),
         (_keeping(entry, lambda other: other == term), _keeping(entry, lambda _: False)),
     )
-    return any(_hits(without, log) - _hits(with_it, log) for with_it, without in pairs for log in logs)
+    return any(_hits(without, log) - _hits(with_it, log) for log in logs for with_it, without in pairs)
 
 
 def _keeping(entry: Entry, is_kept: Callable[[str], bool]) -> Anchors:

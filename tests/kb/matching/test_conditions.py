@@ -116,3 +116,10 @@ def test_an_entrys_unless_holds_for_each_of_its_signatures():
     base = base_of(one=entry_text("stream ended", "vault sealed", format=2, unless=["as planned"]))
     logs = ("stream ended", "vault sealed", "stream ended as planned", "vault sealed as planned")
     assert [bool(base.match(log).matches) for log in logs] == [True, True, False, False]
+
+
+@pytest.mark.parametrize(("role", "listed"), [("cause", ["vault"]), ("symptom", ["general", "vault"])])
+def test_a_fallback_yields_to_a_cause_anywhere_in_its_exceptions_message(role, listed):
+    base = base_of(general=entry_text("stream ended", fallback=True), vault=entry_text("vault sealed", role=role))
+    log = traceback("OSError: stream ended\n" + "  while reading a part\n" * 5 + "  vault sealed")
+    assert sorted(match.id for match in base.match(log).matches) == listed
