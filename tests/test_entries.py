@@ -6,8 +6,12 @@ from collections import defaultdict
 import pytest
 
 from tracekb._authoring import check as _check
-from tracekb._entries.loading import bundled_folder, entry_paths
-from tracekb._entries.model import REPRODUCE, SECTIONS
+from tracekb._authoring.outdated import outdated_fixes
+from tracekb._entries.bundled import bundled_folder
+from tracekb._entries.front_matter import FORMAT
+from tracekb._entries.loading import entry_paths
+from tracekb._entries.model import REPRODUCE, SECTIONS, format_of
+from tracekb._entries.printed import read_record
 from tracekb._search.documents import class_names_of
 from tracekb._search.index import SearchIndex
 from tracekb._search.terms import terms_of
@@ -61,6 +65,21 @@ def test_a_bundled_entry_is_complete(bundled, id_):
     assert "](https://" in entry.sections["Sources"]
     assert entry.tags
     assert (entry.action == "ignore") == (entry.role == "harmless")
+
+
+def test_every_bundled_entry_has_the_newest_format(bundled):
+    assert [entry.id for entry in bundled.entries.values() if format_of(entry) != FORMAT] == []
+
+
+def test_no_first_fix_gives_a_name_that_its_library_has_dropped(bundled):
+    record = read_record(bundled_folder())
+    assert record["name", "gradient_accumulation_steps"].last == ""
+    assert list(outdated_fixes(bundled.entries.values(), record)) == []
+
+
+def test_an_entry_knows_the_releases_that_hold_its_messages(bundled):
+    printed_in = bundled.entries["rope-scaling-too-new"].printed_in
+    assert printed_in["`rope_scaling` must be a dictionary with ... two fields"] == "transformers 4.31 to 4.57"
 
 
 def test_search_finds_an_entry_by_its_title_and_by_its_summary(bundled):

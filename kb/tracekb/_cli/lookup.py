@@ -48,7 +48,7 @@ def show(id_: str, as_json: bool, folders: tuple[str, ...]) -> None:
     for name, text in entry.sections.items():
         lines += ["", heading(name), *prose(text)]
     if printed_in := entry.printed_in:
-        lines += ["", heading("Printed by")]
+        lines += ["", heading("Where its messages were found")]
         lines += [line for message, releases in printed_in.items() for line in prose(f"- {releases}: `{message}`")]
     if entry.reproduced_with:
         lines += ["", dim("Reproduced with " + ", ".join(map(" ".join, entry.reproduced_with.items())))]
