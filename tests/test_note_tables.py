@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 import pytest
 from packaging.utils import canonicalize_name
 
-from tracekb._entries.loading import bundled_folder
+from tracekb._entries.bundled import bundled_folder
 
 SCRIPT = Path(__file__).parents[1] / ".ci" / "pip_names.py"
 

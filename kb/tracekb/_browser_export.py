@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
-from tracekb._entries.loading import bundled_folder
+from tracekb._entries.bundled import bundled_folder
 from tracekb._entries.model import Entry
 from tracekb._releases import store
 from tracekb._search.export import export_search

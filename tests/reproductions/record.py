@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from tracekb import Entry
-from tracekb._entries.loading import RECORD_NAME, bundled_folder, section_digest
+from tracekb._entries.bundled import bundled_folder
+from tracekb._entries.loading import RECORD_NAME, section_digest
 from tracekb._entries.model import REPRODUCE
 
 BUNDLED = bundled_folder() / RECORD_NAME

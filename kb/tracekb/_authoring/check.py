@@ -11,7 +11,8 @@ from tracekb._authoring.draft import DRAFT_MARK
 from tracekb._authoring.trials import findings_in, is_shown, needless_terms, rules_hit
 from tracekb._authoring.why_not import reasons_against
 from tracekb._entries.body import Fence, decode_entry, fences
-from tracekb._entries.loading import bundled_folder, entry_paths, load_entries, make_entry, parse_file, read_entry_file
+from tracekb._entries.bundled import bundled_folder
+from tracekb._entries.loading import entry_paths, load_entries, make_entry, parse_file, read_entry_file
 from tracekb._entries.model import EXAMPLE, LOOK_ALIKES, Entry, EntrySignature, format_of, notes_of, signatures_of
 from tracekb._entries.signature import Signature
 from tracekb._errors import EntryError

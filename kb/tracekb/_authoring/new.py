@@ -7,7 +7,8 @@ from typing import NamedTuple
 from tracekb._authoring.draft import drafts, says_enough
 from tracekb._diagnosis.model import Diagnosis
 from tracekb._entries.body import decode_entry, fences
-from tracekb._entries.loading import EntryFile, bundled_folder, make_entry, parse_file
+from tracekb._entries.bundled import bundled_folder
+from tracekb._entries.loading import EntryFile, make_entry, parse_file
 from tracekb._entries.model import EXAMPLE, Entry
 from tracekb._errors import EntryError, InputError
 from tracekb._knowledge import Knowledge

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from tracekb._cache import cached
 from tracekb._entries.body import MAX_ENTRY_BYTES, decode_entry, parse_entry
-from tracekb._entries.bundled import bundled_folder as bundled_folder
+from tracekb._entries.bundled import bundled_folder
 from tracekb._entries.model import REPRODUCE, Entry
 from tracekb._entries.notes import Note
 from tracekb._entries.signature import Signature

@@ -22,7 +22,7 @@ KINDS = {
 # The name of a value that is not kept. At the end of a word it lets the word go on: `retr{_}` finds "retrying".
 UNNAMED = "_"
 # The text on the two sides of a gap lies at most this far apart.
-MAX_GAP = 600
+GAP_CHARACTERS = 600
 # Bounds the work on a text that repeats a pattern's start without end.
 MAX_TRIES = 20
 
@@ -99,7 +99,7 @@ def places_of(pattern: str, text: str) -> Iterator[Found]:
             following = part.search(text, found[-1].end())
             if following is None:
                 return
-            if following.start() > found[-1].end() + MAX_GAP:
+            if following.start() > found[-1].end() + GAP_CHARACTERS:
                 break
             found.append(following)
         else:

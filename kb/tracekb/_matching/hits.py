@@ -17,7 +17,7 @@ from tracekb._logs.passage import Passage
 from tracekb._logs.window import Line, Place, Window
 from tracekb._matching.conditions import Surroundings, fits_traceback
 from tracekb._matching.locate import Located, locate
-from tracekb._matching.messages import MESSAGE_LINES as MESSAGE_LINES
+from tracekb._matching.messages import MESSAGE_LINES
 from tracekb._text.fold import lower
 from tracekb._tracebacks.finder import Tracebacks
 from tracekb._tracebacks.model import Reading, Traceback
@@ -96,7 +96,7 @@ class Matcher:
         if rules or endings:
             passage = Passage(self._window, row)
             is_one_message = len(lines) == 1 and len(lines[0].text) < 2 * SAME_MESSAGE
-            for rule, exact in sorted(rules, key=_promise, reverse=True):
+            for rule, exact in sorted(rules, key=_likely_specificity, reverse=True):
                 if not (is_one_message and _would_lose(rule, exact, hits)):
                     hits += self._text_hits(passage, rule, exact)
             hits += self._status_hits(passage, endings)
@@ -197,7 +197,8 @@ class Matcher:
         return tuple(other.place for other in takewhile(lambda other: not self.tracebacks.starts_stack(other), own))
 
 
-def _promise(candidate: tuple[EntrySignature, bool]) -> tuple[bool, bool, int]:
+def _likely_specificity(candidate: tuple[EntrySignature, bool]) -> tuple[bool, bool, int]:
+    """The rule that would win the line is tried first, so that `_would_lose` can skip the others."""
     (_, signature, _), exact = candidate
     return exact, signature.is_conditional, len(signature.text)
 

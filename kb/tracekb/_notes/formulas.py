@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from functools import cache, lru_cache
 from typing import Any, cast
 
-from tracekb._entries.loading import bundled_folder
+from tracekb._entries.bundled import bundled_folder
 from tracekb._entries.notes import JOB_FUNCTIONS, JOB_NAMES
 from tracekb._notes.values import Prose, Size, value_of
 from tracekb._profile.job import JobProfile

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from tracekb._diagnosis.model import Verdict
 from tracekb._entries.model import Entry, Role
 from tracekb._lines.severity import Severity
-from tracekb._matching.hits import MESSAGE_LINES
+from tracekb._matching.messages import MESSAGE_LINES
 from tracekb._processes.chains import branches_of
 from tracekb._processes.events import Event
 from tracekb._processes.nature import has_waited, is_death, is_interrupt, is_report

@@ -12,7 +12,8 @@ from tracekb._lines.severity import Severity, is_waiting
 from tracekb._lines.timestamps import CLOCK
 from tracekb._logs.cleanup import without_noise
 from tracekb._logs.window import Window
-from tracekb._matching.hits import MESSAGE_LINES, STATUS_SIZE, Hit, Matcher
+from tracekb._matching.hits import STATUS_SIZE, Hit, Matcher
+from tracekb._matching.messages import MESSAGE_LINES
 from tracekb._matching.overlaps import settle
 from tracekb._scanning.anchors import Anchors
 from tracekb._scanning.prefilter import Prefilter

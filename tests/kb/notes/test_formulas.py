@@ -2,7 +2,7 @@
 
 import pytest
 
-from tracekb._entries.pattern import MAX_GAP
+from tracekb._entries.pattern import GAP_CHARACTERS
 from tracekb._notes.formulas import UnsupportedError, worked_out
 from tracekb._notes.values import values_in
 
@@ -33,14 +33,14 @@ def test_a_pattern_reads_a_value_of_its_kind(pattern, text, written):
 
 @pytest.mark.parametrize(
     ("pattern", "text"),
-    [("took {x:size}", "took 3 Monkeys"), ("a.c", "abc"), ("from ... to", "from" + " " * (MAX_GAP + 1) + "to")],
+    [("took {x:size}", "took 3 Monkeys"), ("a.c", "abc"), ("from ... to", "from" + " " * (GAP_CHARACTERS + 1) + "to")],
 )
 def test_a_pattern_that_is_not_there_reads_nothing(pattern, text):
     assert values_in(pattern, text) is None
 
 
 def test_a_number_at_the_end_of_a_gap_is_read_whole():
-    assert values_in("from ... to {x:number}", "from" + " " * (MAX_GAP - 4) + "to 123456") == {"x": 123456}
+    assert values_in("from ... to {x:number}", "from" + " " * (GAP_CHARACTERS - 4) + "to 123456") == {"x": 123456}
 
 
 @pytest.mark.parametrize(
