@@ -4,11 +4,11 @@ import zipfile
 
 import pytest
 from packaging.version import Version
-from tracekb._releases.generator.index import Published
 
 from small_base import base_of, entry_text
 from tracekb._authoring.outdated import outdated_fixes, outdated_messages, sightings_of
 from tracekb._entries.printed import Sighting, read_record, write_record
+from tracekb._releases.generator.index import Published
 
 OLD = 'def seal(keep_open=False):\n    raise OSError(\n  f"the ledger {name} was sealed "\n  f"by its keeper")'
 NEW = 'def seal(stay_open=False, keep_opener=1):\n    raise OSError("the keeper has closed this ledger")'
