@@ -20,7 +20,7 @@ from tracekb._matching.locate import Located, locate
 from tracekb._matching.messages import MESSAGE_LINES
 from tracekb._text.fold import lower
 from tracekb._tracebacks.finder import Tracebacks
-from tracekb._tracebacks.model import Reading, Traceback
+from tracekb._tracebacks.model import Claim, Traceback
 
 # The score of a match that rests only on where the log ends.
 AT_END_SCORE = 0.6
@@ -58,7 +58,7 @@ class Hit:
     start: int
     end: int
     severity: Severity
-    reading: Reading | None = None
+    claim: Claim | None = None
     score: float = 1.0
     size: int = 0
     values: dict[str, str] = field(default_factory=dict)
@@ -69,7 +69,7 @@ class Hit:
 
     @property
     def traceback(self) -> Traceback | None:
-        return self.reading.traceback if self.reading else None
+        return self.claim.traceback if self.claim else None
 
     @property
     def places(self) -> set[Place]:
@@ -129,56 +129,54 @@ class Matcher:
             return
         if self.tracebacks.is_stack(*passage.locate(found.end - 1)) or is_mention(passage, found.start, found.end):
             return
-        readings = filter(None, map(self.tracebacks.reading, (first, last)))
-        reading = next((reading for reading in readings if reading.traceback), None)
-        if rule and not fits_traceback(rule.signature, reading and reading.traceback):
+        claims = filter(None, map(self.tracebacks.claim_on, (first, last)))
+        claim = next((claim for claim in claims if claim.traceback), None)
+        if rule and not fits_traceback(rule.signature, claim and claim.traceback):
             return
         score, level = found.score, self._severity(first, start)
         if rule is None:
-            level, reading = Severity.STATUS, None
+            level, claim = Severity.STATUS, None
         elif rule.signature.at_end:
             score, level = min(score, AT_END_SCORE), Severity.NOTICE
-        elif reading and reading.traceback and reading.traceback.frames and reading.traceback.line in (first, last):
-            level = max(level, Severity.RAISED if reading.traceback.type else Severity.FATAL)
+        elif claim and claim.traceback and claim.traceback.frames and claim.traceback.line in (first, last):
+            level = max(level, Severity.RAISED if claim.traceback.type else Severity.FATAL)
         whole = first.text[:start] + text.replace("\n", " ") + last.text[end:]
         through = tuple(line.place for line in passage.lines_between(found.start, found.end))
         message, end = self._message(last), start + len(text)
-        yield Hit(
-            rule, first, last, whole, start, end, level, reading, score, found.size, found.values, message, through
-        )
+        yield Hit(rule, first, last, whole, start, end, level, claim, score, found.size, found.values, message, through)
 
     def _error_hits(self, line: Line) -> Iterator[Hit]:
         if _STACK_FOLLOWS.match(line.text) and (above := next(self._window.lines_from(line, -1, 2), None)):
             yield self._error_line(above, Severity.RAISED)
         if severity(line) <= Severity.NOTICE and not self.tracebacks.is_read(line):
             return
-        reading = self.tracebacks.reading(line)
-        traceback = reading and reading.traceback
-        if reading and traceback and traceback.line is line and reading.chain.fate != "dump":
-            yield from self._exception_hits(reading, traceback)
+        claim = self.tracebacks.claim_on(line)
+        traceback = claim and claim.traceback
+        if claim and traceback and traceback.line is line and claim.chain.fate != "dump":
+            yield from self._exception_hits(claim, traceback)
         elif traceback and traceback.line is not line:
             # The further lines of an exception's message are no errors of their own.
             return
         elif (level := self._severity(line)) > Severity.NOTICE and not self.tracebacks.is_stack(line):
-            yield self._error_line(line, level, reading)
+            yield self._error_line(line, level, claim)
 
-    def _exception_hits(self, reading: Reading, traceback: Traceback) -> Iterator[Hit]:
+    def _exception_hits(self, claim: Claim, traceback: Traceback) -> Iterator[Hit]:
         line, message = traceback.line, self._message(traceback.line)
-        if traceback.frames or traceback.cut_off or len(reading.chain.tracebacks) > 1:
+        if traceback.frames or traceback.cut_off or len(claim.chain.tracebacks) > 1:
             level, text = Severity.FATAL if traceback.cut_off else Severity.RAISED, traceback.text
         else:
             level, text = self._severity(line), line.text if traceback.text in line.text else traceback.text
         if level > Severity.NOTICE:
-            yield Hit(None, line, line, text, 0, 0, level, reading, message=message)
+            yield Hit(None, line, line, text, 0, 0, level, claim, message=message)
         name = (traceback.type or "").rpartition(".")[2]
         start = max(0, line.text.find(name))
         end = start + len(name)
         for rule in self._table.by_exception.get(name, ()):
             surroundings = Surroundings(self._window, self.tracebacks, line, start, line, end, name)
             if fits_traceback(rule.signature, traceback) and surroundings.allow(rule.signature):
-                yield Hit(rule, line, line, line.text, start, end, level, reading, size=CLASS_SIZE, message=message)
+                yield Hit(rule, line, line, line.text, start, end, level, claim, size=CLASS_SIZE, message=message)
 
-    def _error_line(self, line: Line, level: Severity, reading: Reading | None = None) -> Hit:
+    def _error_line(self, line: Line, level: Severity, claim: Claim | None = None) -> Hit:
         message, text, last = self._message(line), line.text, line
         if level >= Severity.FATAL and message and text.rstrip().endswith(":"):
             following = next(self._window.lines_from(line, 1))
@@ -186,7 +184,7 @@ class Matcher:
                 last, text = following, f"{text.rstrip()} {following.text.strip()}"
                 line = following if _HEADING.match(text) else line
                 level = Severity.LOGGED if announces(text) else level
-        return Hit(None, line, last, text, 0, 0, level, reading, message=message)
+        return Hit(None, line, last, text, 0, 0, level, claim, message=message)
 
     def _severity(self, line: Line, offset: int = 0) -> Severity:
         return Severity.NOTICE if continues_warning(self._window, line) else severity(line, offset)

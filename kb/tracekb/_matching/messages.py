@@ -21,8 +21,8 @@ def own_lines(window: Window, tracebacks: Tracebacks, line: Line, step: int) -> 
         INFO retrying in 5 s                                    another message
     """
     lines = window.lines_from(line, step)
-    reading = tracebacks.reading(line)
-    if reading and line is not (edge := reading.chain.last if step > 0 else reading.chain.first):
+    claim = tracebacks.claim_on(line)
+    if claim and line is not (edge := claim.chain.last if step > 0 else claim.chain.first):
         for other in lines:
             yield other
             if other.place >= edge.place if step > 0 else other.place <= edge.place:
@@ -31,7 +31,7 @@ def own_lines(window: Window, tracebacks: Tracebacks, line: Line, step: int) -> 
     unmarked = next((at for at, other in enumerate(near) if _starts_message(tracebacks, other)), len(near))
     if step > 0:
         yield from near[:unmarked]
-    elif reading:
+    elif claim:
         # "Process ForkPoolWorker-1:" introduces the traceback below it.
         yield from (other for other in near[:1] if other.text.rstrip().endswith(":"))
     elif not _starts_message(tracebacks, line):

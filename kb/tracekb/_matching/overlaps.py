@@ -24,9 +24,9 @@ def settle(hits: list[Hit]) -> list[Hit]:
             kept.append(hit)
             for place in hit.places:
                 on_line[place].append(hit)
-        elif winner.rule and hit.reading and not hit.rule and not (winner.reading and winner.reading.traceback):
+        elif winner.rule and hit.claim and not hit.rule and not (winner.claim and winner.claim.traceback):
             # The entry explains the exception, from a line beside it.
-            winner.reading, winner.severity = hit.reading, max(winner.severity, hit.severity)
+            winner.claim, winner.severity = hit.claim, max(winner.severity, hit.severity)
     return sorted(kept, key=lambda hit: (hit.line.place, hit.start))
 
 

@@ -1,4 +1,4 @@
-"""Decides which errors ended a process, and which it outlived. No other module answers that.
+"""Decides which errors ended a process, and which it outlived.
 
 An error is outlived if its own process went on for long enough. How long is enough depends on what sort of error it
 is, and on how the attempt ends: `NEEDED` has all the cases.
@@ -15,6 +15,7 @@ from tracekb._processes import nature
 from tracekb._processes.attempts import last_start
 from tracekb._processes.chains import is_own_bug, where_of
 from tracekb._processes.events import Event, Outlived
+from tracekb._processes.noise import settle_teardown, settle_warnings
 from tracekb._processes.sequels import Sequel, may_be_flushed, output_after, work_in
 from tracekb._processes.timelines import Timelines
 from tracekb._scanning.findings import Findings
@@ -53,13 +54,8 @@ NEEDED: dict[Sort, Needed] = {
     "background": Needed(_OUTPUT, _OUTPUT, _OUTPUT, _A_LINE,  _MANY),
     "uncaught":   Needed(_MANY,   _MANY,   _OUTPUT, _A_LINE,  _MANY),
 }  # fmt: skip
-# A warning that the job did not fail after is the answer only within this many rows of the log's end.
-ROWS_AFTER_WARNING = 20
-ROWS_AFTER_GENERAL_WARNING = 3
 # Each request that was under way logs a few rows, or a traceback.
 ROWS_OF_REQUESTS_UNDER_WAY = 1000
-# A kill this soon after an orderly shutdown is a part of it.
-ROWS_OF_SHUTDOWN = 5
 # Errors further apart than this are not one failure. A kernel's log goes back for weeks.
 SECONDS_OF_ONE_FAILURE = 2 * DAY
 
@@ -77,8 +73,8 @@ def settle_endings(
         own.sort(key=lambda event: (event.at.row, event.at.index))
         _Attempt(file, timelines, follows, exit_code, status).settle(own)
     if not exit_code:
-        _settle_teardown(events, timelines)
-    _settle_warnings(events)
+        settle_teardown(events, timelines)
+    settle_warnings(events)
 
 
 def sort_of(event: Event) -> Sort:
@@ -91,10 +87,10 @@ def sort_of(event: Event) -> Sort:
         return "uncaught"
     if event.rule is None:
         return "remark" if event.severity == Severity.WORDS else "vague"
-    is_fatal = event.severity >= Severity.FATAL or event.at.traceback is not None
-    if nature.is_named(event) or nature.is_report(event):
-        return "named" if is_fatal or event.role == "symptom" else "noted"
-    return "vague" if event.severity >= Severity.FATAL else "hint"
+    is_fatal = event.severity >= Severity.FATAL
+    if nature.is_named(event):
+        return "named" if is_fatal or event.at.traceback or event.role == "symptom" else "noted"
+    return "vague" if is_fatal else "hint"
 
 
 class _Attempt:
@@ -111,7 +107,8 @@ class _Attempt:
         self._file, self._timelines, self._follows, self._exit_code = file, timelines, follows, exit_code
         # The nearest and the last later failure that was not outlived: of each writer, and under "" of any.
         self._later: dict[str | None, tuple[Event, Event]] = {}
-        self._stop = status if status and status.role == "cause" else None
+        # Whether a kill or a limit, or a failing status, comes later; and the nearest report of either.
+        self._is_stopped = status is not None and status.role == "cause"
         self._has_status = bool(exit_code)
         self._report: Event | None = None
         # Of each writer: its next error, and the one of its next outlived errors that the most output follows.
@@ -131,9 +128,10 @@ class _Attempt:
             _settle_routine(events)
 
     def _note(self, event: Event) -> None:
+        """An error that was not outlived is a part of the ending, for all that came before it."""
         self._report = event if nature.is_report(event) else self._report
         if nature.is_report(event) and event.role == "cause":
-            self._stop = event
+            self._is_stopped = True
         elif nature.is_report(event) or (event.is_failure and nature.is_follow_on(event)):
             self._has_status = True
         if event.is_failure and event.standing == "leads" and event.fate != "dump" and not nature.is_report(event):
@@ -168,18 +166,20 @@ class _Attempt:
         runs_on = event.rule is not None and event.rule.entry.runs_on
         if event.is_warning and not runs_on:
             return Outlived.WENT_ON if sequel >= _FINISH else None
-        needed = NEEDED[sort]
         if event.fate not in ("test", "dump") and any(self._is_separate(event, sort, one) for one in self._ends(event)):
             return Outlived.FAILED_LATER
-        if self._stop:
-            least = needed.stopped
-        elif self._has_status and not nature.is_report(event):
-            least = needed.status
-        else:
-            least = _STEPS if self._ends(event) and sort in ("caught", "background") else needed.at_end
         if sequel == _FINISH and (event.rule or event.severity > Severity.LOGGED):
+            # A script's `echo Done` clears only an unknown line that was logged in passing.
             sequel = self._output(event, self._file.end)
-        return Outlived.WENT_ON if sequel >= least and not runs_on else None
+        return Outlived.WENT_ON if sequel >= self._needed(event, sort) and not runs_on else None
+
+    def _needed(self, event: Event, sort: Sort) -> Sequel:
+        if self._is_stopped:
+            return NEEDED[sort].stopped
+        if self._has_status and not nature.is_report(event):
+            return NEEDED[sort].status
+        # Before a failure that is not separate from it, the output may be that failure's.
+        return _STEPS if self._ends(event) and sort in ("caught", "background") else NEEDED[sort].at_end
 
     def _ends(self, event: Event) -> list[Event]:
         """The later failures that may be its own process's."""
@@ -268,59 +268,3 @@ def _settle_routine(events: Sequence[Event]) -> None:
             routine.add(id(event.alike))
         elif id(event.alike) in routine and not event.survived and sort_of(event) not in ("named", "uncaught"):
             event.outlived = Outlived.ROUTINE
-
-
-def _settle_teardown(events: Sequence[Event], timelines: Timelines) -> None:
-    """If nothing has failed by the time that the job is done, the noise of its shutdown is no failure either.
-
-    Training Progress: 100%|##########| 145/145 [2:53:31<00:00, 71.80s/it]
-    (raylet) A worker died or was killed while executing a task. ... received SIGTERM
-    """
-    live = [event for event in events if not event.survived and event.role != "harmless"]
-    failures = [event for event in live if event.is_failure]
-    is_asked_to_stop = all(event.signal and nature.is_stop_request(event) for event in failures)
-    if is_asked_to_stop and any(event.severity == Severity.NOTICE for event in failures):
-        noise = [event for event in live if event.is_failure or event.severity == Severity.STATUS]
-    else:
-        noise = [event for event in live if _is_noise(event, timelines)]
-    if set(failures) <= set(noise):
-        for event in noise:
-            event.outlived = Outlived.TEARDOWN
-
-
-def _is_noise(event: Event, timelines: Timelines) -> bool:
-    all_signs = timelines.of_file(event.file) if event.at.line else []
-    signs = [sign for sign in all_signs if sign.row <= event.at.row]
-    if not signs or not signs[-1].is_last:
-        return False
-    if later := [sign for sign in all_signs[len(signs) :] if not sign.is_last]:
-        # A helper is killed as its owner lets go of it, and the owner still reports its last step.
-        return len(later) == 1 and bool(event.signal and event.has_frames and event.at.writer)
-    if signs[-1].kind == "shutdown":
-        # A server may end by killing its own processes.
-        is_own_kill = nature.is_signal(event) and event.at.row - signs[-1].row <= ROWS_OF_SHUTDOWN
-        is_small = event.fate != "uncaught" and not (
-            event.is_failure and (nature.is_named(event) or nature.is_report(event))
-        )
-        return nature.is_stop_request(event) or is_own_kill or is_small
-    if event.fate == "uncaught" or nature.is_by_supervisor(event):
-        return False
-    if nature.is_report(event):
-        return nature.is_stop_request(event)
-    return event.role == "symptom" or event.fate == "background" or nature.is_about_peer(event)
-
-
-def _settle_warnings(events: Sequence[Event]) -> None:
-    """A warning stays in the answer if a failure may have come of it, or if the log ends soon after it."""
-    failures = list({id(one.alike): one for one in events if not one.survived and one.is_failure}.values())
-    for event in events:
-        rule = event.rule
-        if not rule or not event.is_warning or event.survived or (rule.entry.runs_on and not failures):
-            continue
-        if later := [other for other in failures if other.order > event.order]:
-            unexplained = (other for other in later if not other.rule)
-            is_outlived = event.role == "cause" and any(nature.is_unrelated(rule.entry, other) for other in unexplained)
-        else:
-            rows = ROWS_AFTER_GENERAL_WARNING if rule.entry.fallback else ROWS_AFTER_WARNING
-            is_outlived = not failures and event.file.end - 1 - event.at.row > rows
-        event.outlived = Outlived.WENT_ON if is_outlived else None

@@ -88,11 +88,11 @@ class Looks:
         headings = set(filter(THREAD_OUTLINE.search, window.samples)) if self._matcher.tracebacks.has_dumps else set()
         rows = compress(range(window.start, window.end), map(headings.__contains__, window.outlines[window.start :]))
         for row in self._within_cap(list(rows), in_order=True) if headings else ():
-            reading = self._matcher.tracebacks.reading(window.lines_at(row)[-1])
-            if reading and reading.traceback and reading.chain.is_hang and reading.chain not in seen:
-                seen.add(reading.chain)
-                line = reading.traceback.line
-                yield Hit(None, line, line, line.text, 0, len(line.text), Severity.NONE, reading)
+            claim = self._matcher.tracebacks.claim_on(window.lines_at(row)[-1])
+            if claim and claim.traceback and claim.chain.is_hang and claim.chain not in seen:
+                seen.add(claim.chain)
+                line = claim.traceback.line
+                yield Hit(None, line, line, line.text, 0, len(line.text), Severity.NONE, claim)
 
     def _within_cap(self, items: Sequence[_T], in_order: bool = False) -> Iterator[_T]:
         """From both ends inwards: the error that ended a job is among the last, and its cause among the first."""
@@ -110,8 +110,8 @@ class Looks:
         hits = self._match(row, kinds)
         if is_new and self._candidate(row).kinds & FRAME_WORD:
             for line in self._window.lines_at(row):
-                if reading := self._matcher.tracebacks.reading(line):
-                    hits = [*hits, *self._at_chain(reading.chain)]
+                if claim := self._matcher.tracebacks.claim_on(line):
+                    hits = [*hits, *self._at_chain(claim.chain)]
         if is_new and hits:
             self._around(row, hits)
         return bool(hits)
@@ -136,8 +136,8 @@ class Looks:
             if self._window.outlines[other] in self._candidates:
                 self._match(other)
         for hit in hits:
-            if hit.reading:
-                self._at_chain(hit.reading.chain)
+            if hit.claim:
+                self._at_chain(hit.claim.chain)
         if any(hit.rule or hit.severity != Severity.WORDS for hit in hits):
             for other in before[-WORDS_BEFORE_FAILURE:]:
                 self.picked.add(other)

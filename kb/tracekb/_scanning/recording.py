@@ -54,7 +54,7 @@ class Recorder:
         return findings
 
     def occurrence(self, hit: Hit) -> Occurrence:
-        window, chain = self._window, hit.reading.chain if hit.reading and hit.traceback else None
+        window, chain = self._window, hit.claim.chain if hit.claim and hit.traceback else None
         first, last = (chain.first, chain.last) if chain else (hit.line, hit.last)
         first_row, last_row = min(first.row, hit.line.row), max(last.last_row, hit.last.last_row)
         before, after = window.rows_around(first_row, ROWS_BEFORE)[0], window.rows_around(last_row, ROWS_AFTER)[1]
@@ -90,8 +90,8 @@ class Recorder:
 
     def _finding(self, hit: Hit) -> Finding:
         at = self.occurrence(hit)
-        if hit.reading and hit.traceback:
-            for traceback in hit.reading.chain.tracebacks:
+        if hit.claim and hit.traceback:
+            for traceback in hit.claim.chain.tracebacks:
                 traceback.number = traceback.number or self._window.number(traceback.line.row)
             if hit.rule and (hit.traceback.rule is None or hit.rule.entry.role == "cause"):
                 hit.traceback.rule = hit.rule.number
@@ -178,7 +178,7 @@ class Recorder:
 
 def _timed_from(hit: Hit, first_row: int) -> int:
     """The first row whose time would be the hit's own. A traceback that was logged has the time of its record."""
-    return first_row - 1 if hit.reading and hit.reading.chain.fate in ("caught", "ignored") else hit.line.row
+    return first_row - 1 if hit.claim and hit.claim.chain.fate in ("caught", "ignored") else hit.line.row
 
 
 def _whole_words(row: bytes) -> bytes:

@@ -9,7 +9,7 @@ from tracekb._tracebacks import dumps, java, pytest_reports
 from tracekb._tracebacks.fates import fate_of
 from tracekb._tracebacks.forms import raised_in
 from tracekb._tracebacks.lines import Forms
-from tracekb._tracebacks.model import Chain, Claims, Reading
+from tracekb._tracebacks.model import Chain, Claim, Claims
 from tracekb._tracebacks.python import MAX_STRAYS, PythonReader, start_of
 
 # The survey looks for these, folded. A traceback need not hold a word of failure: it may end in `queue.Empty`.
@@ -21,17 +21,17 @@ _STACK_HINT = re.compile(rb"File|Traceback|In\[|pyx?in|py:|py\]|<ipython|<comman
 class Tracebacks:
     def __init__(self, window: Window) -> None:
         self._forms = Forms(window)
-        self._readings: dict[Line, Reading | None] = {}
+        self._claims: dict[Line, Claim | None] = {}
 
-    def reading(self, line: Line) -> Reading | None:
-        if line not in self._readings:
+    def claim_on(self, line: Line) -> Claim | None:
+        if line not in self._claims:
             self._read_around(line)
-        return self._readings.setdefault(line, None)
+        return self._claims.setdefault(line, None)
 
     def is_stack(self, line: Line, offset: int = 0) -> bool:
         """Whether the text at `offset` is part of a frame, or of source code that is quoted."""
-        if reading := self.reading(line):
-            return offset < reading.stack_end
+        if claim := self.claim_on(line):
+            return offset < claim.stack_end
         return self._forms.of(line).kind in ("listing", "separator")
 
     def starts_stack(self, line: Line) -> bool:
@@ -58,17 +58,17 @@ class Tracebacks:
         window = self._forms.window
         rows = (*window.rows_around(line.row, 3 * MAX_STRAYS)[0], line.row)
         is_near_stack = _STACK_HINT.search(b"\n".join(map(window.outlines.__getitem__, rows)))
-        while is_near_stack and line not in self._readings:
+        while is_near_stack and line not in self._claims:
             start = start_of(self._forms, line, self.is_read)
             if start is None or not self._read_python(start):
                 break
-        is_unread = line not in self._readings and self._forms.of(line).kind == "other"
+        is_unread = line not in self._claims and self._forms.of(line).kind == "other"
         if is_unread and severity(line) >= Severity.LOGGED and raised_in(line.text):
             self._read_python(line)
 
     def is_read(self, line: Line) -> bool:
         """Whether the line belongs to a traceback that has been parsed already."""
-        return self._readings.get(line) is not None
+        return self._claims.get(line) is not None
 
     def _read_python(self, start: Line) -> bool:
         reader = PythonReader(self._forms, start)
@@ -80,4 +80,4 @@ class Tracebacks:
     def _keep(self, chain: Chain, claims: Claims) -> None:
         for line, (traceback, stack_end) in claims.items():
             if not self.is_read(line):
-                self._readings[line] = Reading(chain, traceback, stack_end)
+                self._claims[line] = Claim(chain, traceback, stack_end)

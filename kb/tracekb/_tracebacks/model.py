@@ -74,7 +74,7 @@ class Chain:
     is_hang: bool = False
 
 
-class Reading(NamedTuple):
+class Claim(NamedTuple):
     """What a line is to its chain. Text before `stack_end` is a frame or quoted source, and never evidence."""
 
     chain: Chain
