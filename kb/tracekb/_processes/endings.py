@@ -68,10 +68,10 @@ def settle_endings(
     for event in events:
         if event.at.line is not None:
             by_file[event.file].append(event)
-    status = next((event for event in reversed(events) if event.at.line is None and event.is_failure), None)
+    is_stopped = any(event.at.line is None and event.rule for event in events)
     for file, own in by_file.items():
         own.sort(key=lambda event: (event.at.row, event.at.index))
-        _Attempt(file, timelines, follows, exit_code, status).settle(own)
+        _Attempt(file, timelines, follows, exit_code, is_stopped).settle(own)
     if not exit_code:
         settle_teardown(events, timelines)
     settle_warnings(events)
@@ -102,13 +102,13 @@ class _Attempt:
         timelines: Timelines,
         follows: Mapping[str, frozenset[str]],
         exit_code: int | None,
-        status: Event | None,
+        is_stopped: bool,
     ) -> None:
         self._file, self._timelines, self._follows, self._exit_code = file, timelines, follows, exit_code
         # The nearest and the last later failure that was not outlived: of each writer, and under "" of any.
         self._later: dict[str | None, tuple[Event, Event]] = {}
         # Whether a kill or a limit, or a failing status, comes later; and the nearest report of either.
-        self._is_stopped = status is not None and status.role == "cause"
+        self._is_stopped = is_stopped
         self._has_status = bool(exit_code)
         self._report: Event | None = None
         # Of each writer: its next error, and the one of its next outlived errors that the most output follows.
@@ -143,7 +143,7 @@ class _Attempt:
             return Outlived.HANDLED
         sort, signs = sort_of(event), self._signs_after(event, end)
         work, output = work_in(signs, self._exit_code == 0), self._output(event, end)
-        event.ran_on = work >= _STEPS or (output >= _OUTPUT and sort != "uncaught")
+        event.ran_on = work >= _STEPS or output >= _OUTPUT
         outlived = self._verdict(event, sort, max(work, output))
         if outlived == Outlived.WENT_ON and any(sign.kind == "served" for sign in signs):
             outlived = Outlived.SERVED

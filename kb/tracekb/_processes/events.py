@@ -39,7 +39,7 @@ class Event:
     rank: int | None = None
     alike: list["Event"] = field(default_factory=list, repr=False)
     order: int = 0
-    # What `endings` decides: why it did not end the job, and whether its process took steps after it.
+    # What `endings` decides: why it did not end the job, and whether its process did anything after it.
     outlived: Outlived | None = None
     ran_on: bool = False
 

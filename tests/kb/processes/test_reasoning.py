@@ -19,7 +19,8 @@ from tracekb._processes.endings import sort_of
 
 BASE = base_with(
     oom=entry_text("out of memory", explains=["timeout"]),
-    port=entry_text("port is taken"),
+    port=entry_text("port is taken", explains=["prompt"]),
+    nan=entry_text("loss is undefined", runs_on=True),
     prompt=entry_text("prompt is too long"),
     missing=entry_text("file is missing", fallback=True),
     internal=entry_text("internal check failed", fallback=True),
