@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from tracekb._knowledge_base import KnowledgeBase, load
     from tracekb._search.index import SearchResult
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "Diagnosis",
