@@ -85,21 +85,34 @@ const logs = (() => {
 
   const picked = (files) => Array.from(files, (blob) => ({ name: blob.name, blob }));
 
-  async function filesIn(entry) {
-    if (entry.isFile) return [{ name: entry.fullPath.slice(1), blob: await new Promise(entry.file.bind(entry)) }];
-    const reader = entry.createReader();
-    const found = [];
-    for (let batch; (batch = await new Promise(reader.readEntries.bind(reader))).length; ) found.push(...batch);
-    const visible = found.filter(({ name }) => !name.startsWith("."));
+  /** Gives a file system entry the shape of a handle. */
+  function asHandle(entry) {
+    const called = (method, owner) => new Promise(method.bind(owner));
+    async function* values() {
+      const reader = entry.createReader();
+      for (let batch; (batch = await called(reader.readEntries, reader)).length; ) yield* batch.map(asHandle);
+    }
+    return { name: entry.name, kind: entry.isFile ? "file" : "directory", getFile: () => called(entry.file, entry), values };
+  }
+
+  async function filesIn(handle, folder) {
+    const name = folder + handle.name;
+    if (handle.kind === "file") return [{ name, blob: await handle.getFile() }];
+    const visible = [];
+    for await (const inner of handle.values()) if (!inner.name.startsWith(".")) visible.push(inner);
     visible.sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
-    return (await Promise.all(visible.map(filesIn))).flat();
+    return (await Promise.all(visible.map((inner) => filesIn(inner, `${name}/`)))).flat();
   }
 
   /** The files of a drop, with those in its folders. */
   async function dropped(transfer) {
-    const entries = [...transfer.items].map((item) => item.webkitGetAsEntry()).filter(Boolean);
-    if (!entries.some((entry) => entry.isDirectory)) return picked(transfer.files);
-    return (await Promise.all(entries.map(filesIn))).flat();
+    const items = [...transfer.items].filter((item) => item.webkitGetAsEntry());
+    if (!items.some((item) => item.webkitGetAsEntry().isDirectory)) return picked(transfer.files);
+    // For a page on a disk Chrome lists a folder only through a handle, which other browsers and plain HTTP lack.
+    const handleOf = (item) =>
+      (location.protocol === "file:" && item.getAsFileSystemHandle?.()) || asHandle(item.webkitGetAsEntry());
+    const handles = await Promise.all(items.map(handleOf));
+    return (await Promise.all(handles.map((handle) => filesIn(handle, "")))).flat();
   }
 
   /** This page's address with [name, text] pairs in its fragment, which a browser sends to no server. */
