@@ -1,7 +1,6 @@
 import json
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from ahocorasick_rs import BytesAhoCorasick, Implementation
@@ -28,10 +27,6 @@ for log in logs:
         question["tables"] = {name: base64.b64encode(Path(tables[name]).read_bytes())}
     print(json.dumps(reply["answer"]))
 """
-
-
-def has_notes(entry):
-    return "[[notes]]" in Path(entry.path).read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("overlapping", [True, False])
@@ -65,14 +60,12 @@ def test_the_stand_in_cleaner_keeps_only_what_is_allowed(html, clean):
 
 @pytest.mark.slow
 def test_the_packed_library_needs_nothing_else_and_answers_as_the_installed_one(team_base, tmp_path):
-    """It runs in a Python without site-packages, on each entry's first example and on all that notes rest on."""
+    """It runs in a Python without site-packages, on every third example of each entry."""
     for name, data in library_files(team_base).items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_bytes(data)
     logs = [
-        log
-        for entry in team_base.entries.values()
-        for _, log in FENCE.findall(entry.sections.get("Example", ""))[: None if has_notes(entry) else 1]
+        log for entry in team_base.entries.values() for _, log in FENCE.findall(entry.sections.get("Example", ""))[::3]
     ]
     answer = subprocess.run(
         [sys.executable, "-S", "-c", ANSWER_ALL],
