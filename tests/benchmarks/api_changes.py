@@ -33,10 +33,12 @@ PAIRS = [
 PROBE = """
 import importlib, inspect, json, pkgutil, re, sys, warnings
 warnings.simplefilter("ignore")
-top, found = sys.argv[1], {}
+top, found, earlier = sys.argv[1], {}, json.load(sys.stdin)
 
 def parameters(function):
-    if inspect.isfunction(function):
+    if inspect.isfunction(function) and hasattr(function, "__signature__"):
+        return None  # That is written for the docs, and need not be what the function takes.
+    if inspect.isfunction(function) and inspect.isfunction(inspect.unwrap(function)):
         listed = inspect.signature(function).parameters.values()
         return ["**" if one.kind == one.VAR_KEYWORD else one.name for one in listed if one.kind != one.VAR_POSITIONAL]
 
@@ -46,7 +48,8 @@ def walk(name):
     except BaseException:
         return
     names = found[name] = {}
-    for key in dir(module):
+    # A deprecated name may still work, although `dir` leaves it out.
+    for key in {*dir(module), *(key for key in earlier.get(name, ()) if hasattr(module, key))}:
         value = getattr(module, key, None) if key[0] != "_" else None
         is_own = (inspect.isclass(value) or callable(value)) and str(getattr(value, "__module__", "")).startswith(top)
         names[key] = None
@@ -65,10 +68,11 @@ print("\\n" + json.dumps(found))
 """
 
 
-def surface(distribution, version, day):
+def surface(distribution, version, day, earlier):
     command = ["uv", "run", "--quiet", "--no-project", "--python", "3.11", "--exclude-newer", f"{day}T23:59:59Z"]
     command += ["--with", f"{distribution}=={version}", "python", "-I", "-c", PROBE, PACKAGES[distribution]]
-    return json.loads(subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()[-1])
+    done = subprocess.run(command, input=json.dumps(earlier), capture_output=True, text=True, check=True)
+    return json.loads(done.stdout.splitlines()[-1])
 
 
 def errors(having, lacking):
@@ -92,7 +96,8 @@ def main(seed):
     right = total = 0
     for distribution, old, new in PAIRS:
         release = library(distribution).last(library(distribution).at(new))
-        before, after = (surface(distribution, version, release.date) for version in (old, new))
+        before = surface(distribution, old, release.date, {})
+        after = surface(distribution, new, release.date, before)
         cases = sorted(
             [(error, new) for error in set(errors(before, after))]
             + [(error, old) for error in set(errors(after, before))]

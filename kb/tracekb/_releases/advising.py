@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 _MODULE = rf"(?P<module>(?:{'|'.join(DISTRIBUTIONS)})(?:\.\w+)*)(?![\w.])"
 _VERSION = r"(?P<version>\d+(?:\.\d+){0,3})"
 _BOUNDS = r"(?P<bounds>(?:(?:, ?)?(?:[<>=!]=|[<>]) ?\d+(?:\.\d+){0,3}(?:rc\d+)?)+)"
+_CLASS = r"(?P<owner>_?[A-Z]\w+|[a-z]+_(?:matrix|array))(?<!NoneType)"
 _FUNCTION = r"(?<![\w.])(?P<function>\w+(?:\.\w+)*)\(\)"
 
 
@@ -51,7 +52,7 @@ WORDINGS = (
     ),
     Wording(
         "has no attribute",
-        r"(?:'|: |^)(?P<owner>_?[A-Z]\w+)(?<!NoneType)(?:' object|')? has no attribute '?(?P<member>\w+)",
+        rf"(?:'|: |^){_CLASS}(?:' object|')? has no attribute '?(?P<member>\w+)",
         "calls.for_attribute",
         "'DataFrame' object has no attribute 'append'",
     ),

@@ -121,9 +121,7 @@ def _for_unnamed(case: Case, owner: str, method: str, keyword: str) -> Advice | 
 def _for_override(case: Case, found: Presence, caller: Caller, function: str, keyword: str) -> Advice | None:
     """The library passes a new argument to a method that a subclass overrides without it."""
     owner, _, method = function.rpartition(".")
-    parts = found.signature.partition(",**")[0].split(",")
-    parameters = ", ".join(part + "None" if part == f"{keyword}=" else part.replace("=", "=...") for part in parts)
-    signature = code(f"def {method}(self, {parameters})")
+    parameters = ", ".join(["self", *facts.keywords(found.signature.partition(",**")[0])])
     whose = next((name for name in lookup.places(owner) if name != found.library.name), None) if owner else None
     mismatch = Mismatch(case, found, caller, f"the {code(keyword)} argument")
     pin = hold_back(mismatch, code(function))
@@ -142,8 +140,8 @@ def _for_override(case: Case, found: Presence, caller: Caller, function: str, ke
     text = sentences(
         f"Add {code(keyword + '=None')} to the parameters of {code(function)}: "
         f"{found.library.name} passes it since {mismatch.came}.",
-        f"The signature is {signature}.",
-        f"If that is not your code, go back to {found.library.name} {last}.",
+        f"With your defaults kept, they are then {code(parameters)}.",
+        f"If that is not your code, go back to {last}.",
     )
     return replace(pin, text=text)
 

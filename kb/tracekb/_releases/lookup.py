@@ -109,6 +109,10 @@ def layers(name: str, modules: list[str]) -> Iterator[Layer]:
     left = EVERY
     for module in modules:
         for home, real, held in list(_definitions(module, name, left)):
+            # Where a `__getattr__` keeps the name alive, it is defined in another module.
+            found = store.facts_of(home, real)
+            if any(fact[0] == facts.ALIAS for fact in found) and not (held := held & ~found.get(facts.VALUE, 0)):
+                continue
             yield from _lineage(home, real, held)
             left &= ~held
 

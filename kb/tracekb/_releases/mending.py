@@ -47,7 +47,7 @@ class Mismatch:
         """The releases to move to. A name may have come back, and most code is written for its longest stay."""
         has, owner = self.presence.has, self.library
         if self.is_known:
-            return next(runs(has & before(self.failing) or has))
+            return max(runs(has & before(self.failing)), default=0) or min(runs(has))
         return max(runs(has), key=lambda run: days_between(owner.first(run).date, owner.last(run).date))
 
     @property

@@ -59,6 +59,8 @@ def test_each_wording_fits_its_example(wording):
         ("AttributeError: `np.Inf` was removed in the NumPy 2.0 release.", "`np.inf`", "numpy<2.0"),
         ("AttributeError: module 'PIL.Image' has no attribute 'ANTIALIAS'", "LANCZOS", "pillow<10.0"),
         ("AttributeError: module 'jax' has no attribute 'tree_map'", "`jax.tree.map`", "jax<0.6"),
+        ("TypeError: permutation() got an unexpected keyword argument 'out_sharding'", "jax 0.6", "jax>=0.6"),
+        ("AttributeError: 'coo_array' object has no attribute 'getformat'", "scipy 1.14 removed", "scipy<1.14"),
         ("AttributeError: 'DataFrame' object has no attribute 'append'", "concat", "pandas<2.0 numpy<2"),
         ("AttributeError: 'DynamicCache' object has no attribute 'get_max_length'", "4.49", "<4.49"),
         (
@@ -161,7 +163,8 @@ def test_the_users_own_call_gets_the_edit_with_its_place():
 def test_the_users_override_gets_the_signature():
     error = "TypeError: Mine.compute_loss() got an unexpected keyword argument 'num_items_in_batch'"
     step = step_of(log(error, "transformers/trainer.py: self.compute_loss(m, x, num_items_in_batch=n)"))
-    assert "def compute_loss(self, model, inputs, return_outputs=..., num_items_in_batch=None)" in step.text
+    assert "`num_items_in_batch=None`" in step.text
+    assert "`self, model, inputs, return_outputs, num_items_in_batch`" in step.text
 
 
 @pytest.mark.parametrize(("installed", "requirement"), [("0.4.7", "trl>=0.7.10,<0.26"), ("1.2.0", "trl<0.26")])

@@ -34,7 +34,11 @@ class _Links:
         if defined := _defined(found):
             self.definitions[name].append(defined)
         for fact in found:
-            if fact[0] == facts.BASE or (fact[0] == facts.ALIAS and module in self.packages):
+            # `jax.random` is no package, but all that it does is to offer names from `jax._src`.
+            if fact[0] == facts.ALIAS and "._src" in fact and facts.is_public(module) and module.count(".") <= 2:
+                self.targets.add((module, name))
+            is_export = module in self.packages or (module, name) in self.targets
+            if fact[0] == facts.BASE or (fact[0] == facts.ALIAS and is_export):
                 self.targets.add(target := facts.target(fact, name))
                 if fact[0] == facts.BASE:
                     self.extended.add(target[1])
