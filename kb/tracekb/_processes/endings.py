@@ -264,7 +264,7 @@ def _settle_routine(events: Sequence[Event]) -> None:
     """A sample that is skipped every few steps is not what ended the job, though it is the last thing before that."""
     routine: set[int] = set()
     for event in events:
-        if event.outlived in (Outlived.WENT_ON, Outlived.SERVED):
+        if event.survived and event.ran_on and event.outlived != Outlived.EARLIER_ATTEMPT:
             routine.add(id(event.alike))
         elif id(event.alike) in routine and not event.survived and sort_of(event) not in ("named", "uncaught"):
             event.outlived = Outlived.ROUTINE
