@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from tracekb._lines.severity import Severity
+from tracekb._lines.severity import Severity, announces
 from tracekb._processes import nature
 from tracekb._processes.events import Event, Outlived
 from tracekb._processes.timelines import Timelines
@@ -52,7 +52,8 @@ def _is_noise(event: Event, timelines: Timelines) -> bool:
         return False
     if nature.is_report(event):
         return nature.is_stop_request(event)
-    return event.role == "symptom" or event.fate == "background" or nature.is_about_peer(event)
+    is_of_a_thread = event.fate == "background" or (event.rule is None and announces(event.at.text))
+    return is_of_a_thread or event.role == "symptom" or nature.is_about_peer(event)
 
 
 def settle_warnings(events: Sequence[Event]) -> None:

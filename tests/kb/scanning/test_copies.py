@@ -31,7 +31,7 @@ def test_one_different_traceback_among_many_alike_is_found():
 
 def test_the_copy_that_ended_the_job_is_quoted_with_its_own_numbers():
     log = (
-        "".join(f"ERROR out of memory, {size} short\n{STEPS}" for size in range(9)) + "ERROR out of memory, 77 short\n"
+        "".join(f"FATAL out of memory, {size} short\n{STEPS}" for size in range(9)) + "FATAL out of memory, 77 short\n"
     )
     (evidence,) = BASE.match(log + QUIET).matches[0].evidence
     assert (evidence.values, evidence.count) == ({"size": "77"}, 10)
