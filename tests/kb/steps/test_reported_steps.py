@@ -7,6 +7,8 @@ PRODUCT = "RuntimeError: mat1 and mat2 shapes cannot be multiplied "
 CAST = "RuntimeError: result type Float can't be cast to the desired output type "
 SIZES = "RuntimeError: The size of tensor a (4) must match the size of tensor b (3) at non-singleton dimension "
 KEY = "ValueError: API key must be 40 characters long, yours was "
+JOINED = "RuntimeError: Sizes of tensors must match except in dimension 1. Expected size "
+NO_FILE = "FileNotFoundError: [WinError 2] The system cannot find the file specified"
 NO_LIBRARY = ": cannot open shared object file: No such file or directory"
 
 
@@ -38,6 +40,13 @@ NO_LIBRARY = ": cannot open shared object file: No such file or directory"
             "RuntimeError: shape '[256, 128, 3, 3]' is invalid for input of size 100003",
             "RuntimeError: shape '[256, 128, 3, 3]' is invalid for input of size 36864",
         ),
+        ("ffmpeg", NO_FILE, f"{NO_FILE}: 'runs/a.pt'"),
+        (
+            "total stride",
+            f"{JOINED}24 but got size 23 for tensor number 1",
+            f"{JOINED}24 but got size 8 for tensor number 1",
+        ),
+        ("cudatoolkit", f"ImportError: libcudart.so.10.1{NO_LIBRARY}", f"ImportError: libcudart.so.12{NO_LIBRARY}"),
         ("0.22.3", f"{KEY}86", f"{KEY}8"),
         (
             "WANDB__SERVICE_WAIT",
