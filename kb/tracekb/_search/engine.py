@@ -33,6 +33,8 @@ class Engine:
         storage.files, self.holders = cached("search", inputs, partial(_build, entries.values()))
         self._index = storage.open_index()
         self._commonness = list(map(commonness, entries.values()))
+        # Whoosh scores in Python, and the same common words come in query after query.
+        self._scores: dict[str, dict[int, int]] = {}
 
     def weight(self, term: str) -> float:
         """About what an entry scores for holding the term once. A term that none holds weighs most."""
@@ -43,16 +45,17 @@ class Engine:
         """For each of these indexed terms, the score of every entry that holds it, by the entry's position."""
         from whoosh.scoring import BM25F
 
-        found: dict[str, dict[int, int]] = {}
+        wanted = list(terms)
         # A searcher is not safe to share between threads, and is cheap to open.
         with self._index.searcher(weighting=BM25F(B=B, K1=K1)) as searcher:
-            for term in terms:
-                found[term], scale = {}, SCORE_SCALE * _share_of(term)
+            for term in (term for term in wanted if term not in self._scores):
+                found, scale = {}, SCORE_SCALE * _share_of(term)
                 postings = searcher.postings(_FIELD, term)
                 while postings.is_active():
-                    found[term][postings.id()] = round(scale * postings.score() * self._commonness[postings.id()])
+                    found[postings.id()] = round(scale * postings.score() * self._commonness[postings.id()])
                     postings.next()
-        return found
+                self._scores[term] = found
+        return {term: self._scores[term] for term in wanted}
 
 
 def _share_of(term: str) -> float:
