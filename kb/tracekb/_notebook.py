@@ -13,8 +13,9 @@ from tracekb._machine.look import look_at
 from tracekb._machine.model import Machine
 from tracekb._pipeline import diagnose
 from tracekb._reading.job import job_in_memory
+from tracekb._text.patterns import regex
 
-_FILE = re.compile(r'(?<=File ")[^"\n]+(?=", line)')
+_FILE = regex(r'(?<=File ")[^"\n]+(?=", line)')
 
 
 class _Listener:

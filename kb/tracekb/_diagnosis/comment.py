@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 from tracekb._diagnosis.wording import place_in_log, process_table, short_answer_of
 from tracekb._text.markup import LINK, entry_link
+from tracekb._text.patterns import regex
 from tracekb._text.printable import plain
 
 if TYPE_CHECKING:
@@ -19,12 +20,12 @@ MAX_LINES = 3
 MAX_MESSAGE_LINES = 8
 
 # Code, which Markdown leaves alone; or a character that would start a tag or a mention.
-_ACTIVE = re.compile(r"(?s)((`+).*?\2)|([<@])")
-_SPECIAL = re.compile(r"[\\`*_\[\]#|&~]")
+_ACTIVE = regex(r"(?s)((`+).*?\2)|([<@])")
+_SPECIAL = regex(r"[\\`*_\[\]#|&~]")
 # Slack reads <!channel> and <@user> even in code, and bots find their comment by its <!-- marker.
-_CHAT_MARKUP = re.compile(r"<(?=[!@#])")
+_CHAT_MARKUP = regex(r"<(?=[!@#])")
 # Where a bare address becomes a link. A title may have been drafted from a log.
-_AUTOLINK = re.compile(r"(?i)(?<=:)(?=//)|(?<=www)(?=\.)")
+_AUTOLINK = regex(r"(?i)(?<=:)(?=//)|(?<=www)(?=\.)")
 
 
 def comment(diagnosis: Diagnosis, base_url: str | None, whole: bool = False) -> str:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 
 from tracekb._diagnosis.failure import Failure
+from tracekb._text.patterns import regex
 
 # It goes up with every release that changes how a fingerprint is made.
 FINGERPRINT_VERSION = 3
@@ -14,11 +15,11 @@ _PLACEHOLDERS = frozenset(
     "argument attribute class column command key keyword library model_type module name package symbol".split()  # noqa: SIM905
 )
 # cannot import name 'cached_download' from 'huggingface_hub'; but not host='gpu7' or '/runs/a'
-_QUOTED_NAME = re.compile(r"""(?<![=\w])['"`]([A-Za-z_][\w.]{0,100})['"`]""")
+_QUOTED_NAME = regex(r"""(?<![=\w])['"`]([A-Za-z_][\w.]{0,100})['"`]""")
 # In quotes, these have a file, a folder or a host.
-_ABOUT_A_PLACE = re.compile(r"Errno|WinError|(?:OS|IO|File\w+|Permission|Connection\w*)Error")
+_ABOUT_A_PLACE = regex(r"Errno|WinError|(?:OS|IO|File\w+|Permission|Connection\w*)Error")
 # The numbers of `layers.12.weight` and `sample_417`, but not that of `Qwen2Config`
-_NUMBER = re.compile(r"\d+(?![A-Z])")
+_NUMBER = regex(r"\d+(?![A-Z])")
 # A word with more runs of digits than this is an id: `tmp3k9x2ab`
 MAX_DIGITS = 2
 

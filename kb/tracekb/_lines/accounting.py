@@ -5,19 +5,19 @@ JobID             State    Elapsed
 4100            TIMEOUT   04:00:12
 """
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from tracekb._logs.window import Line, Window
+from tracekb._text.patterns import regex
 
 # sacct cuts a state at the width of its column, and marks that with a plus: `OUT_OF_ME+`.
 FAILING_STATES = ("TIMEOUT", "DEADLINE", "NODE_FAIL", "BOOT_FAIL", "PREEMPTED", "OUT_OF_MEMORY", "CANCELLED", "FAILED")
 MAX_TABLE_ROWS = 200
 
-_HEADING = re.compile(rb"JobID.*State|State.*JobID")
-_ROW = re.compile(r"(?:^|[\s|])\d+(?:[_+]\d+)?(?P<step>\.\w+\+?)?(?=[\s|]|$)")
-_STATE = re.compile(rf"(?<![^\s|])(?:{'|'.join(state[:9] for state in FAILING_STATES)})[A-Z_]*\+?(?![^\s|])")
+_HEADING = regex(rb"JobID.*State|State.*JobID")
+_ROW = regex(r"(?:^|[\s|])\d+(?:[_+]\d+)?(?P<step>\.\w+\+?)?(?=[\s|]|$)")
+_STATE = regex(rf"(?<![^\s|])(?:{'|'.join(state[:9] for state in FAILING_STATES)})[A-Z_]*\+?(?![^\s|])")
 
 
 class Accounted(NamedTuple):

@@ -1,6 +1,5 @@
 """What a segment shows besides errors: each writer's last signs of life, new starts, and ordinary output."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import compress, islice
@@ -13,6 +12,7 @@ from tracekb._logs.cleanup import prefix_of, without_noise
 from tracekb._logs.segments import OPENING_ROWS
 from tracekb._logs.window import Window, outlines_of
 from tracekb._logs.writers import Writer, writer_of
+from tracekb._text.patterns import regex
 
 # Whether an error was outlived depends on the signs after it, so only each writer's last ones matter.
 KEPT_SIGNS = 32
@@ -26,9 +26,9 @@ MESSAGE_REACH = 60
 _MIN_OPENING_LETTERS = 10
 _ROWS_AT_ONCE = 500
 _ALL_DIGITS_ONE = bytes.maketrans(b"023456789", b"111111111")
-_RECORD = re.compile(r"\b(?:INFO|DEBUG)\b|^I\d{4} ")
-_NATIVE_FRAME = re.compile(r"\s*(?:frame #|#\d+ |@ +0x|at \S+\(|\[? ?\d+\]? \S*\.so)|.*\+ ?0x[0-9a-f]+")
-_WORD = re.compile(r"[^\W\d_]{3}")
+_RECORD = regex(r"\b(?:INFO|DEBUG)\b|^I\d{4} ")
+_NATIVE_FRAME = regex(r"\s*(?:frame #|#\d+ |@ +0x|at \S+\(|\[? ?\d+\]? \S*\.so)|.*\+ ?0x[0-9a-f]+")
+_WORD = regex(r"[^\W\d_]{3}")
 
 _Kind = Literal["record", "line", "detail", "traceback", "error", "other"]
 

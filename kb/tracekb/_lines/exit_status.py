@@ -1,6 +1,5 @@
 """Reads how a process ended, however a launcher spells it: -9, 137, signal 9 and SIGKILL are one fact."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -9,7 +8,7 @@ from tracekb._signals import (
     SIGNALS,
     signal_of,
 )
-from tracekb._text.patterns import NamedPattern
+from tracekb._text.patterns import NamedPattern, regex
 
 _STOPPED = ("ended", "finished", "failed", "stopped", "completed")
 # The scan looks for these, folded; every rule below holds one of them.
@@ -107,12 +106,12 @@ _WORDS = {
     "wait status": ("wtermsig",),
 }
 _NAMES = tuple(f"sig{name.lower()}" for name in SIGNALS)
-_COMPILED = [(_WORDS.get(rule.name, _NAMES), re.compile(rule.pattern)) for rule in RULES]
+_COMPILED = [(_WORDS.get(rule.name, _NAMES), regex(rule.pattern)) for rule in RULES]
 # A launcher that says what it will send, or handle, reports no death.
 INTENT = (
     r"\b(?:send(?:ing|s)?|will|would|should|if|handlers?|regist\w+|install\w*|ignor\w+|expect\w*|forward\w*)\b[^.]*$"
 )
-_INTENT = re.compile(INTENT)
+_INTENT = regex(INTENT)
 _INTENT_REACH = 40
 
 

@@ -3,7 +3,7 @@
 import re
 
 from tracekb._logs.passage import Passage
-from tracekb._text.patterns import NamedPattern, any_of
+from tracekb._text.patterns import NamedPattern, any_of, regex
 
 # How far back a hedge still governs a hit, in characters.
 REACH = 420
@@ -50,7 +50,7 @@ BEFORE = (
 AFTER = r"""["'`]?\s?[:=]\s?["']?(?:false|none|null)\b|\s?\?(?:\s|$)"""
 
 _BEFORE = any_of(BEFORE)
-_AFTER = re.compile(AFTER)
+_AFTER = regex(AFTER)
 
 
 def is_mention(passage: Passage, start: int, end: int) -> bool:

@@ -5,9 +5,10 @@ from functools import lru_cache
 
 from tracekb._lines.accounting import FAILING_STATES
 from tracekb._logs.window import Line
+from tracekb._text.patterns import regex
 
 # "Rank" is also said of matrices and adapters ("LoRA rank 48"), so only some words may stand before a process's.
-_RANK = re.compile(
+_RANK = regex(
     r"""(?ix)
     (?: (?<![a-z_])(?<![a-z][ ]) | \b(?:on|from|for|by|process|global|noticed|info|warn|warning|error)[ ] )
         rank[ =:_-]{0,2}(\d{1,6})\b
@@ -16,8 +17,8 @@ _RANK = re.compile(
     | ^\[[^\]]{0,40}[ ]TP(\d{1,3})\b            # [10:00:05 TP2] from SGLang
     """
 )
-_MAY_NAME_RANK = re.compile(r"ank|ANK|terminated| TP")
-_HOST = re.compile(
+_MAY_NAME_RANK = regex(r"ank|ANK|terminated| TP")
+_HOST = regex(
     r"""
     ^\[?([A-Za-z][\w.-]*):\d+[:\]]                      # gpu-a:911:988 from NCCL, or [gpu-a:911] from MPI
     | ^\[([a-z][a-z-]*\d[\w.-]*)[\] ]                   # [node7]
@@ -28,7 +29,7 @@ _HOST = re.compile(
     """,
     re.VERBOSE,
 )
-_SUPERVISOR = re.compile(
+_SUPERVISOR = regex(
     rf"""
     slurmstepd | srun:[ ] | \*\*\*[ ](?:JOB|STEP)[ ] | PBS:[ ]job | TERM_[A-Z]+    # a scheduler
     | :[ ]line[ ]\d+:[ ]+\d+[ ]                                                 # run.sh: line 9: 4100 Killed

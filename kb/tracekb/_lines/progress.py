@@ -1,12 +1,11 @@
 """The signs that a process is alive and well: a step, a request that it served, a finish, an orderly shutdown."""
 
-import re
 from typing import Literal, NamedTuple
 
 from tracekb._lines.origin import rank_named
 from tracekb._lines.timestamps import Moment, moment_of
 from tracekb._logs.cleanup import without_noise
-from tracekb._text.patterns import NamedPattern, any_of
+from tracekb._text.patterns import NamedPattern, any_of, regex
 
 # A sign stands early in its line.
 SIGN_REACH = 400
@@ -55,23 +54,23 @@ SHUTDOWNS = (
 )
 _STEP, _SERVED, _FINISH, _SHUTDOWN = map(any_of, (STEPS, SERVED, FINISHES, SHUTDOWNS))
 # Every sign but a progress bar holds one of these in its coarse fold.
-MAY_BE_SIGN = re.compile(
+MAY_BE_SIGN = regex(
     rb"epoch|step|iter|loss|batch|finished|complete|done|took|succe|trainruntime|code|status|http|throughput"
     rb"|shut|exiting"
 )
 # `top1_error 0.3` and `error: 0.04` are metrics.
-_TROUBLE = re.compile(
+_TROUBLE = regex(
     r"error(?![\w@]*[\"']?[ :=]{1,3}\d*\.\d)|exception|fail|cancel|abort|nan\b(?! iter)|killed|retry|file \""
     r"|step \d+/\d+ : "
 )
 # A checkpoint's path counts nothing: `runs/2epochs1/model.pt`.
-_PATH = re.compile(r"(?<![\w.~-])[\w.~-]*(?:/[\w.=-]+){2,}(?<!/s)")
+_PATH = regex(r"(?<![\w.~-])[\w.~-]*(?:/[\w.=-]+){2,}(?<!/s)")
 # Programs say these of many things, so they are a finish only as a log's last words.
-_LAST_WORDS = re.compile(r"(?i)\W*(?:all )?(?:done|finished|completed?|success)\W*")
-_LAST_OF_ALL = re.compile(r"\b(\d+) ?/ ?\1\b")
-_PREPARING = re.compile(r"(?i)load|fetch|captur|map\b|tokeniz|filter|generating \w+ split|warm")
-_NUMBERED = re.compile(r"(?i)(?<![a-z])(step|iter(?:ation)?)s?\W{0,12}(\d{1,12})|\| ?(\d{1,12})/\d+ \[")
-_EPOCH = re.compile(r"(?i)\b(epoch|batch)\W{0,12}(\d{1,12})")
+_LAST_WORDS = regex(r"(?i)\W*(?:all )?(?:done|finished|completed?|success)\W*")
+_LAST_OF_ALL = regex(r"\b(\d+) ?/ ?\1\b")
+_PREPARING = regex(r"(?i)load|fetch|captur|map\b|tokeniz|filter|generating \w+ split|warm")
+_NUMBERED = regex(r"(?i)(?<![a-z])(step|iter(?:ation)?)s?\W{0,12}(\d{1,12})|\| ?(\d{1,12})/\d+ \[")
+_EPOCH = regex(r"(?i)\b(epoch|batch)\W{0,12}(\d{1,12})")
 
 
 class Sign(NamedTuple):

@@ -1,9 +1,7 @@
 """Finds where a person writes between the excerpts of logs in a bug report."""
 
-import re
-
 from tracekb._logs.window import Window
-from tracekb._text.patterns import NamedPattern
+from tracekb._text.patterns import NamedPattern, regex
 
 # Nobody types into a longer text. Sentences in one are a language model's prompts and answers.
 MAX_REPORT_BYTES = 128 << 10
@@ -31,7 +29,7 @@ PROSE = (
         "Here is the log of a good run:",
     ),
 )
-_PROSE = re.compile("|".join(f"(?:{rule.pattern})" for rule in PROSE).encode())
+_PROSE = regex("|".join(f"(?:{rule.pattern})" for rule in PROSE).encode())
 
 
 def prose_rows(window: Window) -> list[int]:

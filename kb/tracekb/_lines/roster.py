@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tracekb._logs.window import Window
-from tracekb._text.patterns import NamedPattern
+from tracekb._text.patterns import NamedPattern, regex
 
 _REACH = 400
 _NEXT_LINE = r"[^\n]*\n[^\n]{0,120}?"
@@ -29,9 +29,9 @@ EXITS = (
         "mpirun noticed that process rank 3 with PID 0 on node gpu-7 exited on signal 9 (Killed).",
     ),
 )
-_EXITS = [(row.name.encode(), re.compile(row.pattern.encode())) for row in EXITS]
+_EXITS = [(row.name.encode(), regex(row.pattern.encode())) for row in EXITS]
 # [PG ID 0 PG GUID 0 Rank 3] ... last enqueued work: 20589, last completed work: 20584
-_ENQUEUED = re.compile(
+_ENQUEUED = regex(
     rb"\[(?:PG (?:ID )?(?P<group>\d+)[^\]\n]{0,80} )?Rank (?P<rank>\d{1,6})\][^\n]{0,400}?"
     rb"[Ll]ast enqueued (?:NCCL )?work: (?P<work>\d{1,18})"
 )

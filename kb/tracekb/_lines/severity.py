@@ -2,10 +2,11 @@
 
 import re
 from enum import IntEnum
+from functools import lru_cache
 from itertools import chain
 
 from tracekb._logs.window import Line, Window
-from tracekb._text.patterns import NamedPattern, any_of
+from tracekb._text.patterns import NamedPattern, any_of, regex
 
 
 class Severity(IntEnum):
@@ -26,7 +27,7 @@ GRAVE_SPELLINGS = (
     *(b"%c%d" % (level, digit) for level in b"EF" for digit in range(10)),
 )
 # Capitals are rare, so a search for them alone is several times faster.
-_IN_CAPITALS = re.compile(
+_IN_CAPITALS = regex(
     rb"""
     E(?: rror | RROR | xception | [ ][ ]+assert | (?<![^\W]E)(?:\d{3,4}[ ]|[ ]\S+:\d+\]|:) | (?<=\[E)[\] :] )
     | F(?: atal | ATAL | (?<![^\W]F)(?:\d{4}[ ]|[ ]\S+:\d+\]) )
@@ -35,7 +36,7 @@ _IN_CAPITALS = re.compile(
     """,
     re.VERBOSE,
 )
-_LOWER_ERROR = re.compile(rb"error(?:[:\]\[(]|(?<=[=.]error)|(?<=cuda error))")
+_LOWER_ERROR = regex(rb"error(?:[:\]\[(]|(?<=[=.]error)|(?<=cuda error))")
 _LOWER_WORDS = (b"fatal", b"panic", b"terminate called", b"core dumped", b"stack traceback", b"what()")
 
 EXCEPTION_NAME = r"(?:[A-Za-z_][\w.$]*)?(?:[a-z0-9A-Z]Error|Exception|Interrupt|\.error|\.Error|SystemExit)"
@@ -131,14 +132,17 @@ _RAISED, _ANNOUNCING, _FATAL, _LOGGED, _NOTICE = map(any_of, (RAISED, ANNOUNCING
 _WORDS, _ALL_IS_WELL, _COPES = map(any_of, (WORDS, ALL_IS_WELL, COPES))
 _RAISED_HINTS = ("Error", "Exception", "Interrupt", ".error", "SystemExit", "what()")
 _WORD_HINTS = ("error", "fail", "exception", "aborted", "notfound", *_FAILING)
-_NO_MESSAGE = re.compile(r"\W*[\w.]+:\s*")
-_PLAIN_NOTICE = re.compile(rb"[\W\dTZ]{0,60}(?:WARN|INFO|DEBUG)(?:ING)?\b[^\\]*")
+# Ranks print the same lines, so the severities of this many are kept.
+_REMEMBERED = 2048
+
+_NO_MESSAGE = regex(r"\W*[\w.]+:\s*")
+_PLAIN_NOTICE = regex(rb"[\W\dTZ]{0,60}(?:WARN|INFO|DEBUG)(?:ING)?\b[^\\]*")
 # A slip at the debugger's prompt.
-_IN_DEBUGGER = re.compile(r"(?:\(Pdb\) |ipdb> )*\*\*\* \w+Error\b")
-_WARNING_EDGE = re.compile(r"\S+:\d+: \w*Warning: |  (?!File )\S|Traceback")
+_IN_DEBUGGER = regex(r"(?:\(Pdb\) |ipdb> )*\*\*\* \w+Error\b")
+_WARNING_EDGE = regex(r"\S+:\d+: \w*Warning: |  (?!File )\S|Traceback")
 _WARNING_LINES = 8
 # A server that waits for work is well.
-_WAITING = re.compile(
+_WAITING = regex(
     r"(?i)still waiting|waiting (?:for|on|to) (?!work|new|requests?|more)|retrying|trying again|not (?:up|ready)"
 )
 # NCCL has no error level: it logs its errors as WARN.
@@ -201,6 +205,18 @@ def severity(line: Line, offset: int = 0) -> Severity:
 
 
 def _severity(line: Line, text: str) -> Severity:
+    return _severity_under(_level_in(line.prefix), text)
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _level_in(prefix: str) -> tuple[bool, bool]:
+    """Whether a prefix marks a notice, and whether it marks an error."""
+    return _NOTICE.search(prefix) is not None, _LOGGED.search(prefix) is not None
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _severity_under(level: tuple[bool, bool], text: str) -> Severity:
+    is_notice, is_logged = level
     raised = fatal = logged = None
     if may_be_grave(text.encode()):
         raised = _RAISED.search(text) if any(map(text.__contains__, _RAISED_HINTS)) else None
@@ -208,13 +224,13 @@ def _severity(line: Line, text: str) -> Severity:
         logged = _LOGGED.search(text, 0, raised.start() + 1 if raised else len(text))
     marks = [found.start() for found in (raised, fatal, logged) if found]
     notice = _NOTICE.search(text, 0, min(marks, default=len(text))) or _IN_DEBUGGER.match(text)
-    if (notice and _NOT_A_LEVEL not in text) or (not raised and (_NOTICE.search(line.prefix) or _COPES.search(text))):
+    if (notice and _NOT_A_LEVEL not in text) or (not raised and (is_notice or _COPES.search(text))):
         return Severity.NOTICE
     if raised or fatal:
         if announces(text):
             return Severity.LOGGED
         return Severity.RAISED if raised and not _NO_MESSAGE.fullmatch(text) else Severity.FATAL
-    if logged or _LOGGED.search(line.prefix):
+    if logged or is_logged:
         return Severity.LOGGED
     lowered = (text if len(text) < _LEVEL_REACH else text[:_PARAGRAPH_START]).lower()
     speaks_of_failing = any(map(lowered.__contains__, _WORD_HINTS)) and _WORDS.search(lowered)

@@ -7,10 +7,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from tracekb._logs.window import REACH_ROWS, Window
-from tracekb._text.patterns import MONTH, NamedPattern
+from tracekb._text.patterns import MONTH, NamedPattern, regex
 
 DAY = 86_400
-CLOCK = re.compile(rb"(\d\d):(\d\d):(\d\d(?:[.,]\d+)?)(?: ?([+-])(\d\d):?(\d\d)\b)?")
+CLOCK = regex(rb"(\d\d):(\d\d):(\d\d(?:[.,]\d+)?)(?: ?([+-])(\d\d):?(\d\d)\b)?")
 
 # What stands just before the clock. The first that fits counts.
 DATES = (
@@ -22,7 +22,7 @@ DATES = (
     NamedPattern("syslog", rf"\b(?P<month>{MONTH}) +(?P<day>\d\d?) ", "Mar  9 "),
     NamedPattern("vLLM", r"\b(?P<month>\d\d)[-/](?P<day>\d\d) ", "03-09 "),
 )
-_DATES = [re.compile(rule.pattern + "$") for rule in DATES]
+_DATES = [regex(rule.pattern + "$") for rule in DATES]
 _MONTHS = re.findall(r"\w+", MONTH)
 # A time further into a line than this is part of the message.
 _REACH = 140

@@ -2,9 +2,10 @@
 
 import html
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
-from tracekb._text.patterns import MONTH, NamedPattern
+from tracekb._text.patterns import MONTH, NamedPattern, regex
 
 _CLOCK = r"\d\d?:\d\d:\d\d(?:[.,:]\d{1,9})?"
 _STAMP = rf"(?:\d{{2,4}}[-/]\d\d[-/]\d{{2,4}}[ T_|]{{1,2}})?{_CLOCK}(?:Z| ?[+-]\d\d:?\d\d| UTC)?"
@@ -83,19 +84,19 @@ BREAKS = (
     ),
 )
 
-_NOISE = re.compile("|".join(rule.pattern for rule in NOISE))
+_NOISE = regex("|".join(rule.pattern for rule in NOISE))
 # The usual kind of noise, which is several times quicker to remove alone.
-_PLAIN_COLOUR = re.compile(r"\x1b\[[0-9;]{0,40}m")
-_COLOUR_HINT = re.compile(r"\[[0-9;?]*[mKJHGA]")
-_CONTROL = re.compile(NOISE[-1].pattern)
+_PLAIN_COLOUR = regex(r"\x1b\[[0-9;]{0,40}m")
+_COLOUR_HINT = regex(r"\[[0-9;?]*[mKJHGA]")
+_CONTROL = regex(NOISE[-1].pattern)
 # Apart, most start with a literal, and are found many times faster than as alternatives.
-_BREAKS = [re.compile(rule.pattern) for rule in BREAKS]
-_BREAK_HINT = re.compile(r"Traceback|File |above|\[rank|<std|20\d\d-|/s\]|/it\]|%\||->|\.py in|│")
-_HOLDS_SOURCE = re.compile(
+_BREAKS = [regex(rule.pattern) for rule in BREAKS]
+_BREAK_HINT = regex(r"Traceback|File |above|\[rank|<std|20\d\d-|/s\]|/it\]|%\||->|\.py in|│")
+_HOLDS_SOURCE = regex(
     r"^\s*File [\"“]|^(?:[\w.]+ +)?Traceback \(|^\s*File \S+:\d+, in |^\S+\.py\S* in |-> ?\d+ |\d+ │ "
 )
 # Where the source line ends and the exception starts, in a flattened traceback.
-_RAISED = re.compile(
+_RAISED = regex(
     r"""
     (?<!except)(?<!raise)(?<![,:])(?<![ ]in)[ ](?=                  # a space that no statement goes on after, before
         (?:[A-Za-z_][\w.]*)?(?:Error|Exception|Interrupt|Exit|\.error|Warning)  # the name of an exception
@@ -106,19 +107,19 @@ _RAISED = re.compile(
     re.VERBOSE,
 )
 _WITHOUT_MESSAGE = ("KeyboardInterrupt", "AssertionError")
-_ESCAPE = re.compile(r"\\(?<!\\\\)\\*+(?:u([0-9a-fA-F]{4})|([nrt\"'/]))")
+_ESCAPE = regex(r"\\(?<!\\\\)\\*+(?:u([0-9a-fA-F]{4})|([nrt\"'/]))")
 # `\n` also starts `\nn` and `\numpy` in a Windows path, so a line needs one escape that no path would hold.
-_SURE_ESCAPE = re.compile(r"\\(?:n(?![a-z0-9_])|n[\w.]+(?:Error|Exception)|[\"']|u[0-9a-f]{4})")
-_CODE = re.compile(r"\s*(?:raise |print\()")
-_WINDOWS_PATH = re.compile(r"\b[A-Za-z]:\\")
+_SURE_ESCAPE = regex(r"\\(?:n(?![a-z0-9_])|n[\w.]+(?:Error|Exception)|[\"']|u[0-9a-f]{4})")
+_CODE = regex(r"\s*(?:raise |print\()")
+_WINDOWS_PATH = regex(r"\b[A-Za-z]:\\")
 _UNESCAPED = {"n": "\n", "r": "\n", "t": "\t"}
-_ENTITY = re.compile(r"&(?:#\d{2,5}|#x[0-9a-fA-F]{2,4}|lt|gt|amp|quot|apos|nbsp);")
+_ENTITY = regex(r"&(?:#\d{2,5}|#x[0-9a-fA-F]{2,4}|lt|gt|amp|quot|apos|nbsp);")
 # Padding inside a box stays, since it shows that the line was not wrapped.
-_BOX_EDGE = re.compile(r" ?[│┃║] *$")
+_BOX_EDGE = regex(r" ?[│┃║] *$")
 _PREFIX_REACH = 200
 # Half of the rows that are cleaned are frames, and nearly all of those need nothing done to them.
-_PLAIN_FRAME = re.compile(r' *File "[\w/.<> -]+", line \d+, in [\w<>]+')
-_LINE_BREAK = re.compile(r"[\r\n]|<br ?/?>")
+_PLAIN_FRAME = regex(r' *File "[\w/.<> -]+", line \d+, in [\w<>]+')
+_LINE_BREAK = regex(r"[\r\n]|<br ?/?>")
 
 
 def prefix_pattern(*learned: str) -> re.Pattern[str]:
@@ -151,21 +152,28 @@ def without_noise(row: bytes) -> str:
 def parts_of(text: str, prefixes: re.Pattern[str] = KNOWN_PREFIXES) -> list[Part]:
     """The lines that one row holds, at least one."""
     prefix, text = split_prefix(text, prefixes)
+    return [Part(prefix * keeps + inner, body) for keeps, inner, body in _lines_in(text, bool(prefix), prefixes)]
+
+
+# Ranks print the same rows after their prefixes. A row has 16 KiB at most, which bounds what is kept.
+@lru_cache(maxsize=512)
+def _lines_in(text: str, has_prefix: bool, prefixes: re.Pattern[str]) -> list[tuple[bool, str, str]]:
+    """For each line after a row's prefix: whether that prefix is the line's too, its own prefix, and its text."""
     if _PLAIN_FRAME.fullmatch(text):
-        return [Part(prefix, text)]
+        return [(True, "", text)]
     if "\\" in text and _SURE_ESCAPE.search(text) and not _only_windows_paths(text) and not _CODE.match(text):
         text = _NOISE.sub("", _ESCAPE.sub(_unescape, text)).encode(errors="replace").decode()
     if "&" in text:
         text = _NOISE.sub("", _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)).replace("\xa0", " ")
-    parts: list[Part] = []
+    parts: list[tuple[bool, str, str]] = []
     for line in _LINE_BREAK.split(text) if not text.isprintable() or "<br" in text else (text,):
         for piece in _unflatten(line):
-            inner, body = ("", piece) if piece is text and not prefix else split_prefix(piece, prefixes)
+            inner, body = ("", piece) if piece is text and not has_prefix else split_prefix(piece, prefixes)
             if body.strip():
                 # A line that is glued to another rank's has its own tag, and only that.
-                whole = inner if parts and "rank" in inner else prefix + inner
-                parts.append(Part(whole, _BOX_EDGE.sub("", body) if body.rstrip()[-1] in "│┃║" else body))
-    return parts or [Part(prefix, "")]
+                keeps = not (parts and "rank" in inner)
+                parts.append((keeps, inner, _BOX_EDGE.sub("", body) if body.rstrip()[-1] in "│┃║" else body))
+    return parts or [(True, "", "")]
 
 
 def prefix_of(row: bytes, prefixes: re.Pattern[str] = KNOWN_PREFIXES) -> str:

@@ -4,9 +4,10 @@ A segment is made of rows. A row ends in a line feed, or in a carriage return wh
 bar was redrawn there, or a very long line was cut. Where the cuts fall depends on the bytes alone.
 """
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
+
+from tracekb._text.patterns import regex
 
 # Large enough that a segment's fixed costs are small, and small enough that its rows fit in a few megabytes.
 SEGMENT_BYTES = 2 << 20
@@ -18,7 +19,7 @@ CUT_ROW = 1 << 10
 # A run is recognised by the rows that the log opens with.
 OPENING_ROWS = 3
 
-_BREAK = re.compile(rb"[\r\n]")
+_BREAK = regex(rb"[\r\n]")
 
 
 class Segment(NamedTuple):

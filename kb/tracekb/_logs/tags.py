@@ -11,19 +11,20 @@ from collections.abc import Sequence
 
 from tracekb._logs.cleanup import KNOWN_PREFIXES, prefix_pattern, split_prefix, without_noise
 from tracekb._logs.writers import Writer, writer_of
+from tracekb._text.patterns import regex
 
 HEADER = b"Traceback (most recent call last)"
 # A log has one launcher or two, so its first few kinds of header show them all.
 HEADERS_TRIED = 4
 MAX_TAG = 80
 
-_CLOCK = re.compile(r"[\d/-]*[ T]?\d\d?:\d\d:\d\d[.,\d]*")
+_CLOCK = regex(r"[\d/-]*[ T]?\d\d?:\d\d:\d\d[.,\d]*")
 # What a logger puts before each line of a traceback is no tag: `ERROR 01-02 [core.py:842] `.
-_OF_A_LOGGER = re.compile(r"ERROR|WARN|INFO|DEBUG|CRITICAL|\.py\b|\b[EWIF]\d{4}\b")
-_LABELLED_HEADER = re.compile(rb": Traceback \((?<=\d: Traceback \()")
-_LEADING_TIME = re.compile(r"^\[?\d{4}-\d\d-\d\d[ T][\d:.,]+Z?\]?")
-_NUMBERED = re.compile(rb" *(\d+): ")
-_NAMED_RANK = re.compile(r"(?i)(?<![a-z])(?:r|rk|task|proc|worker|replica|gpu)[ =:#_-]?(\d{1,6})\W*$")
+_OF_A_LOGGER = regex(r"ERROR|WARN|INFO|DEBUG|CRITICAL|\.py\b|\b[EWIF]\d{4}\b")
+_LABELLED_HEADER = regex(rb": Traceback \((?<=\d: Traceback \()")
+_LEADING_TIME = regex(r"^\[?\d{4}-\d\d-\d\d[ T][\d:.,]+Z?\]?")
+_NUMBERED = regex(rb" *(\d+): ")
+_NAMED_RANK = regex(r"(?i)(?<![a-z])(?:r|rk|task|proc|worker|replica|gpu)[ =:#_-]?(\d{1,6})\W*$")
 
 
 class Tags:

@@ -1,11 +1,12 @@
 """One segment in memory. Its rows are cleaned and parsed only where something looks at them, and then only once."""
 
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from heapq import merge
-from itertools import compress, islice
+from itertools import accumulate, compress, islice
 from operator import attrgetter
 
 from tracekb._logs.cleanup import Part, parts_of, prefix_of, without_noise
@@ -117,6 +118,29 @@ class Window:
         if letters not in self._held:
             self._held[letters] = letters in self._all_letters
         return self._held[letters]
+
+    def rows_holding(self, letters: bytes) -> list[int]:
+        """The rows whose own fold holds these letters."""
+        text, (outlines, ends) = self._all_letters, self._fold_ends
+        rows: list[int] = []
+        at = text.find(letters)
+        while at >= 0:
+            own = bisect_right(ends, at)
+            is_inside = at + len(letters) <= ends[own]
+            rows += self._rows_by_outline[outlines[own]] if is_inside else ()
+            at = text.find(letters, ends[own] if is_inside else at + 1)
+        return sorted(rows)
+
+    @cached_property
+    def _fold_ends(self) -> tuple[list[bytes], list[int]]:
+        return list(self.folds), list(accumulate(map(len, self.folds.values())))
+
+    @cached_property
+    def _rows_by_outline(self) -> dict[bytes, list[int]]:
+        rows = defaultdict(list)
+        for row, outline in enumerate(self.outlines):
+            rows[outline].append(row)
+        return rows
 
     @cached_property
     def rows_with_clock(self) -> list[int]:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from rapidfuzz.distance import Prefix
 
 from tracekb._logs.cleanup import Part
+from tracekb._text.patterns import regex
 from tracekb._text.secrets import MASK, mask
 
 # The widths at which terminals wrap, and those so common that a single row of that width may be wrapped.
@@ -19,7 +20,7 @@ _ACCIDENTAL_PREFIX = 8
 # Two rows that start with the same characters, digits aside, were printed by the same statement.
 _SAME_START = 8
 
-_STARTS_A_LINE = re.compile(
+_STARTS_A_LINE = regex(
     r"""\s*(?:
     Traceback[ ]\( | File[ ]" | at[ ][\w.$]+\(                      # a stack
     | (?:[A-Za-z_][\w.]{2,}(?:Error|Exception|Interrupt|Iteration|Exit)|Exception)(?::|$)  # an exception
@@ -29,7 +30,7 @@ _STARTS_A_LINE = re.compile(
     )""",
     re.VERBOSE,
 )
-_ENDS_A_LINE = re.compile(
+_ENDS_A_LINE = regex(
     r"""
     (?:it/s|s/it)[^\]]*\]\s*$       # a progress bar
     | ^\W*$ | [╮╯]$ | [=_-]{4}$     # a rule
@@ -38,17 +39,19 @@ _ENDS_A_LINE = re.compile(
     """,
     re.VERBOSE,
 )
-_COLUMNS = re.compile(r"\w {3,}+\S+ {3,}+\S+ {2,}+\S")
-_CAPITALISED = re.compile(r"[A-Z][a-z]+[ :]")
-_DIGITS = re.compile(r"\d+")
+_COLUMNS = regex(r"\w {3,}+\S+ {3,}+\S+ {2,}+\S")
+_CAPITALISED = regex(r"[A-Z][a-z]+[ :]")
+_DIGITS = regex(r"\d+")
 
 
 def fills_width(width_at: Callable[[int], int], prefix_width: Callable[[], int]) -> int:
     """How many rows show that a terminal wraps at this row's width. `width_at` takes a distance from the row."""
     width = width_at(0)
-    near = [width_at(step) for step in range(-NEAR_ROWS, NEAR_ROWS + 1)]
-    if max(near) > width:
-        return 0
+    near = []
+    for step in range(-NEAR_ROWS, NEAR_ROWS + 1):
+        near.append(width_at(step))
+        if near[-1] > width:
+            return 0
     if near.count(width) > 1:
         return near.count(width)
     is_common = width in COMMON_WIDTHS or width - prefix_width() in COMMON_WIDTHS

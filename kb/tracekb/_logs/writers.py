@@ -4,8 +4,10 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from tracekb._text.patterns import regex
+
 # Launchers nest, so a line may have several tags: `1: [default3]:[rank11]: `. A job-wide rank outranks the others.
-_RANK = re.compile(
+_RANK = regex(
     r"""
     (?:rank|Rank)[ =]?(\d{1,6})\b                       # [rank3]: from PyTorch, or rank=3 in a record
     | \[(?:[\w.@-]+,)?(\d{1,6})\](?:\[[^\]]*\])?<std    # [1,3]<stderr>: from MPI
@@ -13,7 +15,7 @@ _RANK = re.compile(
     re.VERBOSE,
 )
 # These count tasks, or the ranks of one host. Each is the rank where the line names no other.
-_SLOT = re.compile(
+_SLOT = regex(
     r"""
     (?<!\w)\[[a-z_]*(\d{1,6})\]:                        # [default3]: from torchrun's --tee
     | (?:^|[ ])(?:[a-z][\w.-]*:)?(\d{1,5}):(?:[ ]|$)    # 3: from srun --label, or node7:3:
@@ -21,9 +23,9 @@ _SLOT = re.compile(
     """,
     re.VERBOSE,
 )
-_PROCESS = re.compile(r"\((?:([\w.:<>() -]{1,80}?) )?pid=(\d+)|\bpid=(\d+)")
-_SERVICE = re.compile(r"\((worker_\d+|raylet)|\b([A-Za-z][\w.-]*[-_]\d+) +\|")
-_HOST = re.compile(
+_PROCESS = regex(r"\((?:([\w.:<>() -]{1,80}?) )?pid=(\d+)|\bpid=(\d+)")
+_SERVICE = regex(r"\((worker_\d+|raylet)|\b([A-Za-z][\w.-]*[-_]\d+) +\|")
+_HOST = regex(
     r"""
     \b(?:ip|host|hostname)=([\w.-]+)                                # Ray, and records
     | \[pod/([\w.-]+)                                               # kubectl logs --prefix

@@ -9,11 +9,12 @@ from tracekb._entries.signature import MAX_WITHIN, Signature
 from tracekb._logs.window import Line, Window
 from tracekb._matching.messages import own_lines
 from tracekb._text.fold import fold, letters_of
+from tracekb._text.patterns import regex
 from tracekb._tracebacks.finder import Tracebacks
 from tracekb._tracebacks.model import Traceback
 
 # What may follow the last line of a log in a paste: a fence, a prompt, Ctrl-C, or marks with no words.
-AFTER_THE_END = re.compile(r"\W*|\s{0,40}(?:```\w*|</\w+>|\^C.{0,80}|\S{0,80}(?: \S{1,80}){0,2} ?[$#%>])\s*")
+AFTER_THE_END = regex(r"\W*|\s{0,40}(?:```\w*|</\w+>|\^C.{0,80}|\S{0,80}(?: \S{1,80}){0,2} ?[$#%>])\s*")
 # What may share the line with a `whole_line` signature.
 BESIDE_WHOLE_LINE = r"\W*|\W{0,40}(?:error|fatal|info|warn|warning|stderr)\W+|.*(?:/s|/it|\d%\|)[^\]]{0,300}\]\W{0,40}"
 END_ROWS = 8
@@ -22,9 +23,9 @@ END_CHARACTERS = 200
 # A line this long is several lines flattened into one.
 FLATTENED_LENGTH = 200
 
-_BESIDE_WHOLE_LINE = re.compile(BESIDE_WHOLE_LINE, re.IGNORECASE)
-_NO_WORDS = re.compile(r"[\W_]*")
-_LETTER_OR_DIGIT = re.compile(r"[^\W_]")
+_BESIDE_WHOLE_LINE = regex(BESIDE_WHOLE_LINE, re.IGNORECASE)
+_NO_WORDS = regex(r"[\W_]*")
+_LETTER_OR_DIGIT = regex(r"[^\W_]")
 
 
 def may_hold(window: Window, row: int, signature: Signature) -> bool:

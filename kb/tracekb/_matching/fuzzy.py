@@ -12,6 +12,7 @@ from rapidfuzz.distance import OSA, Indel
 from rapidfuzz.fuzz import partial_ratio_alignment
 
 from tracekb._text.fold import lower
+from tracekb._text.patterns import regex
 
 MIN_SCORE = 0.8
 # A cut-off message must still show this much of itself.
@@ -28,13 +29,13 @@ MIN_TYPO_LETTERS = 5
 # In a text longer than this, only the likest stretch is compared word by word.
 LONG_TEXT = 700
 
-_WORD = re.compile(
+_WORD = regex(
     r"(?P<cannot>(?:can\s?not|can['’]?t|could\s?n['’o]?t|(?:unable|not able|fail(?:ed|s|ure)?) to)\b)"
     r"|(?P<not>(?:do|does|did|is|are|was|were|has|have|wo)n['’]t\b)"
     r"|(?:(?<![\w-])-)?\d+|\\r\b|[^\W\d_]+",
     re.IGNORECASE,
 )
-_IDENTIFIER = re.compile(r"\w*(?:[a-z][A-Z]|[A-Z]{2}|_|\d|\w\.\w)\w*|\b(?:lib(?!rar)|cu[bdfrs]|nv|nccl)\w+|`[^`]+`")
+_IDENTIFIER = regex(r"\w*(?:[a-z][A-Z]|[A-Z]{2}|_|\d|\w\.\w)\w*|\b(?:lib(?!rar)|cu[bdfrs]|nv|nccl)\w+|`[^`]+`")
 _SMALL_WORDS = frozenset(
     ["a", "an", "the", "is", "are", "was", "were", "be", "been", "has", "have", "had", "its", "your", "this", "any"]
 ) | {"do", "does", "did", "that"}
@@ -53,7 +54,7 @@ _FAILURE_WORDS = (
     "timeout",
     "un",
 )
-_ENDINGS = re.compile(r"(?:ation|ing|ion|ed|es|e|s)$")
+_ENDINGS = regex(r"(?:ation|ing|ion|ed|es|e|s)$")
 
 
 class FuzzyMatch(NamedTuple):
@@ -189,7 +190,7 @@ def _cut_off(
     return FuzzyMatch(words[first].start, words[last].end, MIN_SCORE + (0.99 - MIN_SCORE) * share, True)
 
 
-_LINE_END = re.compile(r" ?(?:\.\.\.|…)|(?: (?:an?|the|is|are|was|has|be))?[ `\"'*]*(?:\n|$)")
+_LINE_END = regex(r" ?(?:\.\.\.|…)|(?: (?:an?|the|is|are|was|has|be))?[ `\"'*]*(?:\n|$)")
 
 
 def _ends_line(text: str, offset: int) -> bool:

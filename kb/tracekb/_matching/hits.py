@@ -1,6 +1,5 @@
 """Looks closely at one row, and gives everything that it shows."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -19,6 +18,7 @@ from tracekb._matching.conditions import Surroundings, fits_traceback
 from tracekb._matching.locate import Located, locate
 from tracekb._matching.messages import MESSAGE_LINES
 from tracekb._text.fold import lower
+from tracekb._text.patterns import regex
 from tracekb._tracebacks.finder import Tracebacks
 from tracekb._tracebacks.model import Claim, Traceback
 
@@ -35,9 +35,9 @@ CLASS_SIZE = 6
 _EXACT_WORK, _NEAR_WORK, _HIT_WORK = 3, 12, 10
 
 # These say nothing themselves: the error is on the next line.
-_HEADING = re.compile(r"Error in |\s*Caused by:")
+_HEADING = regex(r"Error in |\s*Caused by:")
 # Lua prints its error with no mark at all, and then this.
-_STACK_FOLLOWS = re.compile(r"\W*stack traceback:")
+_STACK_FOLLOWS = regex(r"\W*stack traceback:")
 
 
 class SignatureTable(Protocol):

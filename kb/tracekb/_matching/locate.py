@@ -10,16 +10,17 @@ from tracekb._entries.signature import Joint, Pattern, allows_fuzzy, parse_patte
 from tracekb._logs.passage import Passage
 from tracekb._matching.fuzzy import find_fuzzy, fixed_words
 from tracekb._text.fold import WORD, letters_of, lower
+from tracekb._text.patterns import regex
 
 # The most characters that a gap or a value may span.
 MAX_JOINT = 260
 # A piece this long is no accident even where interleaved output has glued something to it.
 GLUE_PROOF_LETTERS = 16
 
-_TOKEN = re.compile(r"(?:(?<![\w-])-)?\d+|\\r\b|[^\W\d_]")
-_VALUE = re.compile(r"""(?:"[^"]*"|(?<!\w)'[^']*'|\([^)]*\)|\[[^\]]*\]|<[^>]*>|\S)+""")
+_TOKEN = regex(r"(?:(?<![\w-])-)?\d+|\\r\b|[^\W\d_]")
+_VALUE = regex(r"""(?:"[^"]*"|(?<!\w)'[^']*'|\([^)]*\)|\[[^\]]*\]|<[^>]*>|\S)+""")
 # A signature that is only a class's name, such as MemoryError, must not hit the same words in a sentence.
-_CLASS_NAME = re.compile(r"(?:[A-Z][a-z]+){2,}\W*")
+_CLASS_NAME = regex(r"(?:[A-Z][a-z]+){2,}\W*")
 _AROUND_VALUE = " \t\n\"'`“”‘’*,;:=.#"
 
 

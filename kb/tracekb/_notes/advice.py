@@ -1,6 +1,5 @@
 """Applies an entry's notes to one error."""
 
-import re
 from contextlib import suppress
 from itertools import count
 from typing import NamedTuple
@@ -15,11 +14,12 @@ from tracekb._notes.sentences import filled, filled_command
 from tracekb._notes.values import value_of, values_in
 from tracekb._profile.job import JobProfile
 from tracekb._text.excerpts import first_item, first_sentences
+from tracekb._text.patterns import regex
 from tracekb._text.secrets import mask
 
 Values = dict[str, object]
 
-_NUMBERED = re.compile(r"(?m)^\d+(?=\. )")
+_NUMBERED = regex(r"(?m)^\d+(?=\. )")
 
 
 class Advice(NamedTuple):

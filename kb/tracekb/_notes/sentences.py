@@ -7,14 +7,15 @@ from collections.abc import Mapping
 from tracekb._entries.notes import FORMULA
 from tracekb._notes.formulas import UnsupportedError, worked_out
 from tracekb._notes.values import Prose, Shape
+from tracekb._text.patterns import regex
 from tracekb._text.printable import plain
 from tracekb._text.secrets import MASK
 
 # A longer text is cut short.
 MAX_VALUE = 200
 
-_CODE = re.compile(r"(`[^`]*`)")
-_SLOT = re.compile(rf"\\\{{|{FORMULA.pattern}")
+_CODE = regex(r"(`[^`]*`)")
+_SLOT = regex(rf"\\\{{|{FORMULA.pattern}")
 
 
 def filled(sentence: str, values: Mapping[str, object]) -> str:

@@ -9,25 +9,26 @@ from tracekb._lines.severity import Severity
 from tracekb._processes.chains import is_own_bug
 from tracekb._processes.events import Event
 from tracekb._signals import SIGNALS
+from tracekb._text.patterns import regex
 from tracekb._tracebacks.model import is_plain_bug
 
 # What an error is about stands at its start.
 _REACH = 1000
 
 # A process says these because another one has failed, and often before that one's own error is printed.
-_LOST_PEER = re.compile(
+_LOST_PEER = regex(
     r"\b(?:ConnectionReset|ConnectionRefused|BrokenPipe|EOF)Error\b|(?i:(?:closed|reset) by (?:remote )?peer"
     r"|remote process exited|communicator was aborted)"
 )
-_WAITED_FOR_PEER = re.compile(
+_WAITED_FOR_PEER = regex(
     r"(?i)collective (?:operation )?time[d ]*out|timed out waiting \d+ ?ms for|\bWorkNCCL\b|monitoredBarrier"
     r"|wait timeout after|store based barrier"
 )
-_GIVES_UP = re.compile(r"\W*Aborting: (?!.*(?:[Ee]rror|[Ff]ail|[Ee]xception))")
-_REFUSAL = re.compile(rb'HTTP/[\d.]+" .{0,8}[45]\d\d')
-_SERVING = re.compile(r"starlette|fastapi|flask|werkzeug|serving")
+_GIVES_UP = regex(r"\W*Aborting: (?!.*(?:[Ee]rror|[Ff]ail|[Ee]xception))")
+_REFUSAL = regex(rb'HTTP/[\d.]+" .{0,8}[45]\d\d')
+_SERVING = regex(r"starlette|fastapi|flask|werkzeug|serving")
 # An error in these words reports another one, or the end that another one brought.
-_FOLLOWS = re.compile(
+_FOLLOWS = regex(
     r"""(?ix)
     KeyboardInterrupt | SystemExit | Cancelled | \babove\b | \bexit(?:ed|[ ]?code|[ ]status) | \bdied\b | \bdead\b
     | terminated | unexpectedly | time[d ]*out | failed[ ]to[ ](?:start|init) | (?:worker|process|job|task|trial)s?\b

@@ -1,6 +1,5 @@
 """Compares the stacks that were dumped from a hung job, to find the process that the others wait for."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,13 +9,14 @@ from typing import NamedTuple
 from tracekb._diagnosis.failure import Frame
 from tracekb._processes.events import Event, rank_of_file
 from tracekb._scanning.findings import Findings, Occurrence
+from tracekb._text.patterns import regex
 
 # DistributedDataParallel exchanges gradients inside `backward`.
-_IN_COLLECTIVE = re.compile(
+_IN_COLLECTIVE = regex(
     r"distributed_c10d|distributed/(?:fsdp|c10d)|parallel/distributed|horovod|mpi4py|/comm/|torch/autograd/"
 )
 # A dump of a whole process tree holds these too. They wait by design.
-_NO_RANK = re.compile(r"distributed/(?:elastic/agent|launcher)|resource_tracker|compile_worker|wandb")
+_NO_RANK = regex(r"distributed/(?:elastic/agent|launcher)|resource_tracker|compile_worker|wandb")
 
 
 class Dump(NamedTuple):

@@ -5,7 +5,6 @@
 - In one file, a line without a tag, or with one that several processes share, may be anyone's.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
@@ -16,8 +15,9 @@ from tracekb._lines.progress import Sign, says_done, sign_of
 from tracekb._logs.writers import Writer
 from tracekb._processes.events import Event, rank_of_file
 from tracekb._scanning.findings import Findings
+from tracekb._text.patterns import regex
 
-_STREAM = re.compile(r"(?i)(?<![a-z])(?:std)?(?:out(?:put)?|err(?:ors?)?|log|txt)(?![a-z])|(?<=\.)[oe](?=\d*$)")
+_STREAM = regex(r"(?i)(?<![a-z])(?:std)?(?:out(?:put)?|err(?:ors?)?|log|txt)(?![a-z])|(?<=\.)[oe](?=\d*$)")
 
 
 class Stream(NamedTuple):

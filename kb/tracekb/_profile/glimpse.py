@@ -1,10 +1,10 @@
 """Keeps the start and the end of a job's logs, where it prints its settings and its versions."""
 
-import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 
 from tracekb._reading.job import Log
+from tracekb._text.patterns import regex
 
 # Megatron's table of arguments, printed by each node, can fill the first few hundred kilobytes.
 START_BYTES = 512 << 10
@@ -13,7 +13,7 @@ END_BYTES = 128 << 10
 # All ranks print the same settings, so the first few files of a large job are enough.
 MAX_BYTES = 2 << 20
 
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_COLOUR = regex(r"\x1b\[[\d;]*m")
 
 
 class Glimpse:

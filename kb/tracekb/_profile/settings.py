@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from tracekb._text.patterns import regex
 from tracekb._text.secrets import MASK, mask
 
 # Bounds the work for a name that every step of a long log prints.
@@ -23,16 +24,16 @@ MIN_PAIRS = 3
 # How much of a line is looked at, on each side of the name.
 REACH = 400
 
-_VALUE = re.compile(
+_VALUE = regex(
     r"""(?x) (?: ['"]?\ ?[=:]\ * | \ \.{2,}\ * | (?P<space>\ +|['"],\ ['"](?!--)) )
     (?: '(?P<single>[^'\n]*)' | "(?P<double>[^"\n]*)" | (?P<bare>(?!--)[^\s,'"(){}\[\]<>]+) (?![^\s,'")}\]]) )"""
 )
-_WHOLE_NAME = re.compile(r"(?:--)?[\w.+-]*$")
-_PAIR = re.compile(r"""\w=[^=]|\w['"]: |[\s'"]--\w""")
-_COMMAND = re.compile(r"Namespace\(|args: |overrides|\.py\b.* --|\.py \S+=|vllm serve|launch_server|torchrun ")
+_WHOLE_NAME = regex(r"(?:--)?[\w.+-]*$")
+_PAIR = regex(r"""\w=[^=]|\w['"]: |[\s'"]--\w""")
+_COMMAND = regex(r"Namespace\(|args: |overrides|\.py\b.* --|\.py \S+=|vllm serve|launch_server|torchrun ")
 # Only a prefix stands before it: `[rank0]:   `, `(TaskRunner pid=7)   '`, `12:00:01 - INFO - `.
-_ALONE = re.compile(r"""(?:^|[\])>:|-])\s*[{'"]*$""")
-_SOURCE_CODE = re.compile(r"(?:self|args|cfg|config|opt)\.\w")
+_ALONE = regex(r"""(?:^|[\])>:|-])\s*[{'"]*$""")
+_SOURCE_CODE = regex(r"(?:self|args|cfg|config|opt)\.\w")
 
 
 class Setting(NamedTuple):

@@ -1,6 +1,5 @@
 """Builds the errors that a diagnosis shows in full: each with its exception, its place and what it means."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -23,12 +22,13 @@ from tracekb._ranking.showing import (
     shown_name,
     shown_values,
 )
+from tracekb._text.patterns import regex
 from tracekb._text.secrets import mask
 from tracekb._tracebacks.model import Traceback, shortened
 
 # Notes can read the start of this many of the job's other errors.
 _OTHERS, _OTHERS_WIDTH = 40, 400
-_WORKER = re.compile(r"Caught \w+ in (DataLoader worker|replica|pin memory thread)(?: process)?( \d+)?")
+_WORKER = regex(r"Caught \w+ in (DataLoader worker|replica|pin memory thread)(?: process)?( \d+)?")
 
 
 class Failures:

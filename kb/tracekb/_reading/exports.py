@@ -1,7 +1,6 @@
 """Logs that a service exported as JSON, such as CloudWatch and Google Cloud: one line for each record, oldest first."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC
@@ -11,10 +10,11 @@ from tracekb._reading.json_lines import MAX_RECORD_LINE, with_records_as_text
 from tracekb._reading.json_stream import BrokenJsonError, JsonStream
 from tracekb._reading.ledger import MAX_RECORD, Ledger
 from tracekb._reading.records import Record, record_of
+from tracekb._text.patterns import regex
 
 # Where the records stand in the answers of `aws logs get-log-events`, a subscription, Logs Insights and Google's API.
 _LISTS = ("events", "logEvents", "results", "entries")
-_PAGING = re.compile(
+_PAGING = regex(
     r"next\w*Token|searchedLogStreams|statistics|status|queryLanguage|messageType|owner|log(?:Group|Stream)"
     r"|subscriptionFilters|ResponseMetadata"
 )

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING
+
+from tracekb._text.patterns import regex
 
 if TYPE_CHECKING:
     from tracekb._reading.record_forms import RecordForms
@@ -13,8 +14,8 @@ if TYPE_CHECKING:
 # A longer line is read as plain text. CloudWatch, the most generous service, takes records of this size.
 MAX_RECORD_LINE = 1 << 20
 
-_FROM_BRACE = re.compile(rb'\{"[^\r\n]*')
-_ROW = re.compile(rb"[^\r\n]*")
+_FROM_BRACE = regex(rb'\{"[^\r\n]*')
+_ROW = regex(rb"[^\r\n]*")
 
 
 def with_records_as_text(chunks: Iterable[bytes]) -> Iterator[bytes]:

@@ -2,12 +2,12 @@
 
 import codecs
 import json
-import re
 from collections.abc import Iterator
 from typing import Any
 
 from tracekb._errors import InputTooLargeError
 from tracekb._reading.ledger import size_in_words
+from tracekb._text.patterns import regex
 
 # A parsed value takes about 100 bytes, however short it is as text. With one allowed for every so many bytes of the
 # limit, memory stays within a few times the limit.
@@ -15,7 +15,7 @@ BYTES_PER_ITEM = 16
 # Parsing that stops this near the end of what has been read may have met half of a number, a word or an escape.
 _LOOKAHEAD = 16
 
-_SPACE = re.compile(r"[ \t\r\n]*")
+_SPACE = regex(r"[ \t\r\n]*")
 # Not strict, so that a tab or a colour code that was pasted into a string is no error.
 _DECODER = json.JSONDecoder(strict=False)
 

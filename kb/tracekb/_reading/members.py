@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tracekb._reading.ledger import Ledger
 from tracekb._reading.own_output import is_own_report
+from tracekb._text.patterns import regex
 
 # All of these speak of errors that never happened, as a script does in `grep -q 'ECC error' job.log`.
 _BY_NAME = {
@@ -24,14 +25,14 @@ _BY_START = {
     "a patch": rb"diff -|From [0-9a-f]{40} |--- .*\n\+\+\+ ",
 }
 # A job may begin by printing its own script, so a file with a log's name is not judged by its start.
-_LOG_NAME = re.compile(r"(?:\.(?:log|out|err|[oe]\d+)|std(?:out|err))(?:\.\w+)?$", re.IGNORECASE)
+_LOG_NAME = regex(r"(?:\.(?:log|out|err|[oe]\d+)|std(?:out|err))(?:\.\w+)?$", re.IGNORECASE)
 # Enough for all that is judged by a file's start.
 _START_BYTES = 4096
 # What macOS leaves beside files holds nothing of theirs.
-_LITTER = re.compile(r"(?:^|/)(?:__MACOSX/|\._|\.DS_Store$)")
-_HIDDEN = re.compile(r"(?:^|/)\.(?!\.?/)")
-_ACTIONS_JOB = re.compile(r"(.*/|)-?\d+_([^/]+)\.txt")
-_ACTIONS_LINE = re.compile(rb"(?:\xef\xbb\xbf)?\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{7}Z ")
+_LITTER = regex(r"(?:^|/)(?:__MACOSX/|\._|\.DS_Store$)")
+_HIDDEN = regex(r"(?:^|/)\.(?!\.?/)")
+_ACTIONS_JOB = regex(r"(.*/|)-?\d+_([^/]+)\.txt")
+_ACTIONS_LINE = regex(rb"(?:\xef\xbb\xbf)?\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{7}Z ")
 
 
 def is_wanted(path: str, name: str, ledger: Ledger) -> bool:

@@ -4,20 +4,20 @@
 {"time": "2025-03-09T01:12:01", "event": "step 42", "loss": 0.51}
 """
 
-import re
 from collections.abc import Callable
 from operator import itemgetter
 from typing import NamedTuple
 
 from tracekb._logs.cleanup import prefix_of, without_noise
 from tracekb._reading.records import Record, may_be_record, record_in, stamp_of
+from tracekb._text.patterns import regex
 
 # A longer row holds a traceback or a prompt, and will not come again. The forms kept take a few megabytes at most.
 _LONGEST, _MOST_FORMS = 2000, 2000
-_NUMBER = re.compile(rb"(\d+)")
+_NUMBER = regex(rb"(\d+)")
 # To learn where a record's numbers go, each is replaced by a mark: its place among the parts of the row, plus this.
 _FIRST_MARK = 900_000_000
-_MARK = re.compile(rb"900\d{6}")
+_MARK = regex(rb"900\d{6}")
 
 
 class _Blanks(NamedTuple):

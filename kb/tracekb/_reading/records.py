@@ -7,6 +7,8 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 from zlib import crc32
 
+from tracekb._text.patterns import regex
+
 # Where several of a kind are present, the first counts. Messages and exceptions are all shown, in this order.
 _MESSAGES = ("textPayload", "@message", "log", "message", "msg", "event", "text")
 _ERRORS = ("error", "err")
@@ -37,8 +39,8 @@ _CAUSE = "The above exception was the direct cause of the following exception:"
 _CONTEXT = "During handling of the above exception, another exception occurred:"
 
 _KEYS = "|".join(map(re.escape, (*_MESSAGES, *_EXCEPTIONS, "jsonPayload", "insertId"))).encode()
-_HAS_MESSAGE = re.compile(rb'"(?:%b)" ?:' % _KEYS)
-_ERROR_LEVEL = re.compile(r'"(?:level|levelname)" ?: ?"(?i:error|critical|fatal)"')
+_HAS_MESSAGE = regex(rb'"(?:%b)" ?:' % _KEYS)
+_ERROR_LEVEL = regex(r'"(?:level|levelname)" ?: ?"(?i:error|critical|fatal)"')
 
 
 class Record(NamedTuple):

@@ -11,6 +11,7 @@ from tracekb._releases.mending import with_dependents
 from tracekb._releases.model import Advice, Case
 from tracekb._releases.versions import numbers
 from tracekb._text.excerpts import code
+from tracekb._text.patterns import regex
 from tracekb._tracebacks.owners import STDLIB
 
 # The first release of torch whose plain wheel for Linux needs a driver for that major version of CUDA.
@@ -46,7 +47,7 @@ _EXTENSIONS = {
     "torch_cluster": "torch-cluster",
 }
 _REBUILD = ("--force-reinstall", "--no-deps", "--no-cache-dir", "--no-build-isolation")
-_CAPABILITY = re.compile(
+_CAPABILITY = regex(
     r"CUDA capability sm_(\d+) is not compat|which is of (?:cuda|compute) capability (?:\(CC\) )?(\d+)\.(\d)"
 )
 

@@ -6,10 +6,11 @@ from typing import Literal, NamedTuple
 from tracekb._diagnosis.failure import Frame
 from tracekb._releases.libraries import DISTRIBUTIONS
 from tracekb._releases.model import Case
+from tracekb._text.patterns import regex
 from tracekb._tracebacks.owners import STDLIB
 
 # Such a frame only hands on what it was given: `return func(*args, **kwargs)`.
-_PASSES_ON = re.compile(r"\*\w*args, \*\*|\(\*\w*args\)|\*input, \*\*")
+_PASSES_ON = regex(r"\*\w*args, \*\*|\(\*\w*args\)|\*input, \*\*")
 _RAISES_FOR_OTHERS = frozenset({"__getattr__", "__getattribute__", "_get_module", "getattr"})
 
 

@@ -6,6 +6,8 @@ with one bit for each release of the library, the oldest lowest, so `a & b` are 
 
 import re
 
+from tracekb._text.patterns import regex
+
 VALUE = "="  # `=`: a constant, or something compiled
 MODULE = "/"  # `/`: a module in the package
 ALIAS = ">"  # `>peft.config:PeftConfig`: imported from there; `>peft.config` if it keeps its name
@@ -21,7 +23,7 @@ MODEL_TYPE = "type "  # `type qwen3`: a model type or architecture that the libr
 CHANGED = "of "  # `of _pad(padding_side`: the classes in which that parameter came or went
 
 # Modules that little code outside their library imports from.
-_INNER = re.compile(
+_INNER = regex(
     r"\._|^tensorflow\.(?:python|contrib|core|lite|compiler)|^keras\.src|^ray\.\w+\.|^jax\.experimental\.\w+\."
     r"|^vllm\.(?:models|model_executor\.models)\.|\.modeling_(?:tf|flax)_"
 )

@@ -1,6 +1,5 @@
 """A module, or a name in a module, that is not there."""
 
-import re
 from dataclasses import replace
 
 from tracekb._releases import facts, known, lookup
@@ -10,11 +9,12 @@ from tracekb._releases.lookup import Presence
 from tracekb._releases.mending import Mismatch, days_between, mend
 from tracekb._releases.model import Advice, Case, sentences
 from tracekb._text.excerpts import code
+from tracekb._text.patterns import regex
 from tracekb._tracebacks.owners import package_of
 
 # A module that moves is kept in both places for at most about this long.
 MOVE_DAYS = 550
-_FROM_IMPORT = re.compile(r"from [\w.]+ import \(?(\w+)")
+_FROM_IMPORT = regex(r"from [\w.]+ import \(?(\w+)")
 
 
 def for_name(case: Case, module: str, name: str, path: str | None = None) -> Advice | None:

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from tracekb._releases.lookup import Presence, existence, of_name
+from tracekb._text.patterns import regex
 
 MODEL = "PreTrainedModel"
 # The class of Transformers that a class extends, by the naming rule that models on the Hub follow.
@@ -24,12 +25,12 @@ PICKLED = ("sklearn", "xgboost", "torch.nn")
 TAKES_OPTIONS = frozenset({"TrainingArguments", "Trainer", "Accelerator", "LoraConfig", "SFTTrainer", "SFTConfig"})
 
 # Modules that are compiled, or filled from another package: the tables see only a part of them.
-_OPAQUE = re.compile(
+_OPAQUE = regex(
     r"torch\.(?:_C|ops|classes)\b|tensorflow\.(?:keras|estimator|compat)\b|vllm\.(?:_\w*C|vllm_flash_attn)\b"
 )
 # Keras and TensorFlow print the inner name of a public module.
-_INNER = re.compile(r"^keras\.(?:api\.)?(?:_v2\.keras|_tf_keras\.keras|api)\b")
-_TENSORFLOW = re.compile(r"tensorflow(?:\._api\.v2(\.[\w.]+))?")
+_INNER = regex(r"^keras\.(?:api\.)?(?:_v2\.keras|_tf_keras\.keras|api)\b")
+_TENSORFLOW = regex(r"tensorflow(?:\._api\.v2(\.[\w.]+))?")
 
 # Names that a loop kept alive until the release given. From NumPy's notes on 1.24 and 2.0.
 _KEPT_UNTIL = {

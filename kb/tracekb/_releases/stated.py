@@ -1,18 +1,17 @@
 """A requirement that the message itself states."""
 
-import re
-
 from tracekb._releases.libraries import DISTRIBUTIONS, PACKAGES, distribution_name
 from tracekb._releases.mending import with_dependents
 from tracekb._releases.model import Advice, Case, sentences
 from tracekb._text.excerpts import code
+from tracekb._text.patterns import regex
 
 # A command names no package that only the log vouches for. These are the others that libraries check at run time.
 _CHECKED = frozenset(
     """bottleneck filelock flash-attn fsspec jaxlib jinja2 lxml mmcv mmengine numexpr openpyxl packaging protobuf pyyaml
     regex safetensors sentencepiece sgl-kernel sqlalchemy torchao tqdm triton xformers xlrd xlsxwriter""".split()  # noqa: SIM905
 )
-_BOUND = re.compile(r"(>=|<=|==|!=|<|>) ?v?(\d+(?:\.\d+){0,3}(?:rc\d+)?)")
+_BOUND = regex(r"(>=|<=|==|!=|<|>) ?v?(\d+(?:\.\d+){0,3}(?:rc\d+)?)")
 
 
 def for_range(case: Case, package: str, bounds: str) -> Advice | None:

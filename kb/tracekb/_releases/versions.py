@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import total_ordering
 from itertools import islice
 
-from tracekb._text.patterns import NamedPattern
+from tracekb._text.patterns import NamedPattern, regex
 
 # Bounds the work for a name that stands on every line, as `torch` may.
 MAX_LINES = 400
@@ -32,7 +32,7 @@ BANNERS = {
     "torch": (r"Python-\S+ torch-V", r"Your installed torch==V"),
 }
 _OTHER_NAMES = {"torch": "(?:py)?torch", "scikit-learn": "(?:scikit-learn|sklearn)"}
-_PYTHON = re.compile(r"[/\\][Pp]ython3\.?(\d\d?)[/\\]")
+_PYTHON = regex(r"[/\\][Pp]ython3\.?(\d\d?)[/\\]")
 
 
 def numbers(version: str) -> tuple[int, ...]:

@@ -8,7 +8,7 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Container, Hashable, Iterable, Iterator, Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import chain, compress
 
 from tracekb._lines.exit_status import statuses
@@ -18,6 +18,7 @@ from tracekb._logs.writers import Writer
 from tracekb._scanning.anchors import Anchors
 from tracekb._scanning.prefilter import needs_of, words_sought
 from tracekb._scanning.survey import Candidate
+from tracekb._text.patterns import regex
 
 # Reading this many rows of an outline costs less than comparing them.
 FEW_ROWS = 2
@@ -25,7 +26,7 @@ FEW_ROWS = 2
 ROWS_OF_A_MESSAGE = 8
 
 # A number that follows a word for an ending. A step's or a rank's number does not set a row apart.
-_STATUS_CODE = re.compile(rb"(?:[oO][dD][eE]|tatus|TATUS|alue|ignal|SIG|xit|zero|rror|rc=|with)\D{0,30}?(-?\d\w{0,10})")
+_STATUS_CODE = regex(rb"(?:[oO][dD][eE]|tatus|TATUS|alue|ignal|SIG|xit|zero|rror|rc=|with)\D{0,30}?(-?\d\w{0,10})")
 
 
 class Copies:
@@ -33,7 +34,7 @@ class Copies:
 
     def __init__(self, anchors: Anchors, window: Window, candidates: Mapping[bytes, Candidate]) -> None:
         self._anchors, self._window, self._candidates = anchors, window, candidates
-        self._holders: dict[bytes, list[int]] = {}
+        self._rows_holding = cache(window.rows_holding)
         self.stacks: dict[int, int] = {}
         for stacks in self._stacks_by_writer():
             # The stacks next to one may be of its chain, which decides what became of its exception.
@@ -130,13 +131,6 @@ class Copies:
             frames.append(window.raw[row].rpartition(b"File ")[2] if b"File" in outline else outline)
             stacks[writer][-1] = row, frames
         return stacks.values()
-
-    def _rows_holding(self, word: bytes) -> list[int]:
-        window = self._window
-        if word not in self._holders and window.holds(word):
-            outlines = {outline for outline, fold in window.folds.items() if word in fold}
-            self._holders[word] = list(compress(range(len(window.raw)), map(outlines.__contains__, window.outlines)))
-        return self._holders.setdefault(word, [])
 
 
 def _split(rows: list[int], *keys: Iterable[Hashable]) -> Iterable[list[int]]:

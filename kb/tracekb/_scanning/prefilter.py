@@ -14,6 +14,7 @@ from tracekb._logs.window import Window
 from tracekb._matching.conditions import may_hold
 from tracekb._matching.fuzzy import MIN_SHOWN_LETTERS, fixed_words
 from tracekb._text.fold import letters_of
+from tracekb._text.patterns import regex
 
 # A message with a typo, or with a word added or replaced, is still this like its signature.
 MIN_LIKENESS = 0.78
@@ -25,7 +26,7 @@ MIN_NEAR_PIECE = 70
 ROWS = 6
 
 _ESCAPES = ("\\u{:04x}", "\\u{:04X}")
-_CONTRACTION = re.compile(rb"(?:do|does|did|is|are|was|were|has|have|wo)nt")
+_CONTRACTION = regex(rb"(?:do|does|did|is|are|was|were|has|have|wo)nt")
 
 
 class Needs(NamedTuple):

@@ -18,6 +18,7 @@ from tracekb._logs.window import Window
 from tracekb._matching.conditions import AFTER_THE_END
 from tracekb._matching.hits import Hit
 from tracekb._scanning.findings import Finding, Findings, Occurrence
+from tracekb._text.patterns import regex
 from tracekb._text.secrets import mask
 from tracekb._text.templates import template_of
 from tracekb._tracebacks.model import shortened
@@ -27,7 +28,7 @@ ROWS_AFTER = 16
 _ROW_WIDTH = 600
 # A secret's name stands at most this many lines above its value. A row that was cut from a longer line is this long.
 _MASKING_MARGIN, _LONG = 2, CUT_ROW // 2
-_SCRIPT = re.compile(r"(?!\d+\.py).*\.\w+")
+_SCRIPT = regex(r"(?!\d+\.py).*\.\w+")
 
 
 class Recorder:

@@ -1,6 +1,5 @@
 """The cheap pass: which outlines may hold something. Its work grows with the outlines, and not with the rows."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -16,6 +15,7 @@ from tracekb._logs.cleanup import split_prefix, without_noise
 from tracekb._logs.window import Window
 from tracekb._scanning.anchors import Anchors
 from tracekb._scanning.prefilter import ROWS, fit_of, has_a_chance, without_prefixes
+from tracekb._text.patterns import regex
 
 # An anchor may run over this many rows: blank ones and a narrow wrap.
 ANCHOR_ROWS = 4
@@ -25,7 +25,7 @@ LAST_ROWS = 300
 # No terminal wraps a row as long as this, so it holds all of a status or none.
 LONG_ROW = 300
 
-_STATUS_HINT = re.compile(r"\d|sig")
+_STATUS_HINT = regex(r"\d|sig")
 _GRAVE = BytesAhoCorasick(GRAVE_SPELLINGS)
 
 
@@ -60,7 +60,11 @@ def survey(anchors: Anchors, window: Window, every_row: bool = False) -> dict[by
                 continue
         if kinds := anchors.kinds[anchor]:
             found.setdefault(outlines[at], Candidate()).kinds |= kinds
+        known = found.get(outlines[at])
         for number, offset in anchors.targets[anchor]:
+            # A key that stands exactly has up to three anchors, and a long row may hold it many times.
+            if known and known.rules.get(number):
+                continue
             key, start = anchors.rules[number].signature.key, first - offset
             fit = fit_of(key, text[max(0, start) : start + len(key)])
             if not fit and (start < starts[at] or start + len(key) > starts[at + 1]):

@@ -6,6 +6,7 @@ from tracekb._diagnosis.failure import Failure
 from tracekb._diagnosis.step import Step
 from tracekb._steps.situation import Situation
 from tracekb._text.excerpts import code
+from tracekb._text.patterns import regex
 
 # With the words that introduce it, a quotation stays within a step's 50.
 MAX_QUOTED_WORDS = 42
@@ -18,7 +19,7 @@ _VERBS = (
     "|lower|raise|enable|disable|switch|change|rename|convert|export|define|choose|select|retry|rerun|re-run|restart"
 )
 # "Please use `load_from_disk` instead.", "To fix this, set `x=1`.", "HINT: Did you call self.log()?"
-_INSTRUCTION = re.compile(
+_INSTRUCTION = regex(
     rf"(?i)\bplease\b|(?:^|[,;:] |[-;] )(?:either |first |instead,? )?"
     rf"(?:{_VERBS}) (?!by |in |on |got |to \d|failed|error)"
     r"|\btry (?:to |\w+ing |again|with )|\bconsider \w+ing\b|\b(?:make sure|ensure that|be sure to)\b|^ensure\b"
@@ -26,12 +27,12 @@ _INSTRUCTION = re.compile(
     r"|\bdid you (?:mean|forget|call)\b|\bhint:|^(?!.*\b(?:got|found|received)\b).*\binstead[.!]?$"
 )
 # "`max_steps` has to be specified", "flash attention requires fp16"
-_REQUIREMENT = re.compile(
+_REQUIREMENT = regex(
     r"(?i)\b(?:has to|have to|must|needs? to|should) (?:not )?(?:be|have|specify|provide|set|pass|contain)\b"
     r"|\b(?:is|are) required\b|\brequires (?:an? |the |that )?\S"
 )
 # These mend nothing, or would do harm: "Please report a bug", "Please check its log", "Delete the folder".
-_NO_STEP = re.compile(
+_NO_STEP = regex(
     r"(?i)\b(?:report|file|open|submit|raise|create) (?:this|it|an?|the) ?(?:\w+ )?(?:bug|issue|ticket|to|at)\b"
     r"|\b(?:check|see|read|inspect|scroll|look)\b.{0,40}\b(?:logs?|above|below|traceback|documentation|details)\b"
     r"|\b(?:for (?:more|further) (?:info|detail)|for debugging|to learn more|stack ?trace|contact|refer to|visit)"
@@ -40,14 +41,14 @@ _NO_STEP = re.compile(
     r"|weights_only\W+(?:set to\W+)?False|trust_remote_code|verify=False|suppress_errors|ignore_mismatched|--force\b"
     r"|--(?:skip|no)-[\w-]*(?:test|check|verify)|LEVEL=DEBUG|allow_unused"
 )
-_GOES_ON = re.compile(r"(?i)(?:for example|e\.g\.|example:|or |otherwise|alternatively|pip3? install|conda install)")
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\.\.\.)\s+|\n")
+_GOES_ON = regex(r"(?i)(?:for example|e\.g\.|example:|or |otherwise|alternatively|pip3? install|conda install)")
+_SENTENCE_END = regex(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\.\.\.)\s+|\n")
 # "Unknown optimizer 'adamw8'. Available: ['adam', 'adamw_8bit']"
-_CHOICES = re.compile(
+_CHOICES = regex(
     r"(?i)\b(?:available|supported|valid|allowed|known|possible|choose from|one of|choices)\b[\w ]{0,30}:? ?"
     r"(?:dict_keys)?(?P<listed>[\[({'\"].{3,1500})"
 )
-_QUOTED = re.compile(r"""['"`]([\w./:+-]{2,80})['"`]""")
+_QUOTED = regex(r"""['"`]([\w./:+-]{2,80})['"`]""")
 
 
 def from_message(situation: Situation) -> Step | None:

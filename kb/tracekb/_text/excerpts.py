@@ -3,14 +3,15 @@
 import re
 
 from tracekb._text.markup import CodeBlock, blocks_of
+from tracekb._text.patterns import regex
 from tracekb._text.printable import plain
 
 # A second sentence is shown only while the two stay this short.
 MAX_REASON_WORDS = 45
 
-_FIRST_ITEM = re.compile(r"(?ms)^(?:1[.)]|[-*]) +(.+?)(?=^(?:\d+[.)]|[-*]) |\n\n(?!```)|\Z)")
+_FIRST_ITEM = regex(r"(?ms)^(?:1[.)]|[-*]) +(.+?)(?=^(?:\d+[.)]|[-*]) |\n\n(?!```)|\Z)")
 # Ends at a full stop outside code, before a capital or a code span.
-_SENTENCE = re.compile(r"(?:`[^`]*`|[^`])+?(?:[.?!](?=\s+[A-Z`])|\Z)")
+_SENTENCE = regex(r"(?:`[^`]*`|[^`])+?(?:[.?!](?=\s+[A-Z`])|\Z)")
 
 
 def first_item(markdown: str) -> str:

@@ -3,6 +3,8 @@
 import re
 import string
 
+from tracekb._text.patterns import regex
+
 # Of a character outside ASCII only the first byte counts, and not even that for Latin-1 punctuation (C2), general
 # punctuation and box drawing (E2), or BOMs and full-width marks (EF). The rest share three symbols, which keeps the
 # automaton's alphabet under 32: one for other alphabets, whose cases can differ there, and two for CJK.
@@ -12,15 +14,15 @@ _KEPT = string.ascii_letters.encode() + _FIRST_BYTES + b"\n\x1b"
 _DROPPED = bytes(byte for byte in range(256) if byte not in _KEPT)
 _LOWER = bytes.maketrans(string.ascii_uppercase.encode() + _FIRST_BYTES, string.ascii_lowercase.encode() + _SYMBOLS)
 # All that is left of a colour code is its escape and its final letter.
-_COLOUR = re.compile(rb"\x1b[a-z]?")
-_ESCAPE = re.compile(
+_COLOUR = regex(rb"\x1b[a-z]?")
+_ESCAPE = regex(
     rb"\\(?:(?:u001[bB]|x1[bB]|033)\[[0-9;?]{0,40}[A-Za-z]|u(?:00[0-7a-b]|2[0-7]\w)\w|[nrt](?![a-z][\w-]*[\\.]))"
 )
-_CODE_POINT = re.compile(rb"\\u([0-9a-fA-F]{4})")
-_ENTITY = re.compile(rb"&#?\w{2,5};")
-_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+_CODE_POINT = regex(rb"\\u([0-9a-fA-F]{4})")
+_ENTITY = regex(rb"&#?\w{2,5};")
+_NOT_ALPHANUMERIC = regex(r"[\W_]+")
 
-WORD = re.compile(r"[^\W_]+")
+WORD = regex(r"[^\W_]+")
 
 
 def coarse_fold(data: bytes) -> bytes:

@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from tracekb._text.patterns import regex
+
 # [words](target), or [words](target "title")
-LINK = re.compile(r"""\[(?P<words>[^\]]*)\]\((?P<target>[^)\s]*)(?:\s+(?:"[^"]*"|'[^']*'))?\)""")
+LINK = regex(r"""\[(?P<words>[^\]]*)\]\((?P<target>[^)\s]*)(?:\s+(?:"[^"]*"|'[^']*'))?\)""")
 # The targets that a page keeps, besides other entries.
-WEB_LINK = re.compile(r"(?:https?://|mailto:)", re.IGNORECASE)
+WEB_LINK = regex(r"(?:https?://|mailto:)", re.IGNORECASE)
 # What a pattern holds besides the message's own words.
-SIGNATURE_SYNTAX = re.compile(
+SIGNATURE_SYNTAX = regex(
     r"""
     \\(?P<escaped>\{|\.\.\.)                          # \{ or \... for the characters themselves
     | \{(?P<name>[A-Za-z_]\w*)(?::(?P<kind>\w+))?\}   # {name} or {name:kind}, a placeholder for one value
@@ -18,8 +20,8 @@ SIGNATURE_SYNTAX = re.compile(
     re.VERBOSE,
 )
 
-_ENTRY_TARGET = re.compile(r"(?:[^:#?]*/)?(?P<id>[^:/#?]+)\.md(?:#(?P<anchor>.*))?")
-_FENCE = re.compile(r"(?P<indent>\s*)(?P<marks>`{3,}(?=[^`]*$)|~{3,})(?P<info>.*)")
+_ENTRY_TARGET = regex(r"(?:[^:#?]*/)?(?P<id>[^:/#?]+)\.md(?:#(?P<anchor>.*))?")
+_FENCE = regex(r"(?P<indent>\s*)(?P<marks>`{3,}(?=[^`]*$)|~{3,})(?P<info>.*)")
 
 
 class EntryLink(NamedTuple):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
+from tracekb._text.patterns import regex
 from tracekb._text.secret_values import holds_generated
 
 
@@ -128,7 +129,7 @@ FORMS = (
 
 # A prefix and a shorter rest make a name, not a token. So does a rest that is made of words, as in `hf_Qwen2p5_72B`.
 _SHORTEST_TOKEN = 19
-_LONG_RUN = re.compile(rf"[\w.~-]{{{_SHORTEST_TOKEN},}}", re.ASCII)
+_LONG_RUN = regex(rf"[\w.~-]{{{_SHORTEST_TOKEN},}}", re.ASCII)
 
 _HINTS = [(hint, form) for form in FORMS for hint in form.hints]
 _compiled = cache(re.compile)

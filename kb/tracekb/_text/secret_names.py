@@ -14,6 +14,7 @@ from enum import IntEnum
 from functools import lru_cache
 from os.path import commonprefix
 
+from tracekb._text.patterns import regex
 from tracekb._text.secret_values import has_public_name, holds_generated, looks_like_path, token_around
 
 Span = tuple[int, int]
@@ -47,15 +48,15 @@ _NAMES = (
     (Name.POSSIBLE, r"(?:^|_)(?:keys?|tokens?|auth|pass|pat|credentials?|sk|cookie|session|signature)(?:_|\d|$)"),
     (Name.POSSIBLE, r"(?:^|_)value$|key$"),
 )
-_NAME = re.compile(r"[\w.-]{0,100}")
-_WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[. -]")
+_NAME = regex(r"[\w.-]{0,100}")
+_WORD_BREAK = regex(r"(?<=[a-z])(?=[A-Z])|[. -]")
 # `API key` is one name, and so is `access token`.
-_FIRST_WORD = re.compile(r"(?i)\b(?:api|access|secret|private|license|auth|session|refresh|bearer|forward|backward) $")
+_FIRST_WORD = regex(r"(?i)\b(?:api|access|secret|private|license|auth|session|refresh|bearer|forward|backward) $")
 # A value is looked for this far from its name.
 _REACH = 120
 
 _QUOTE = r"""(?:\\*+["'`]|&quot;|&[#]x?\d\d;|%22)"""
-_BINDING = re.compile(
+_BINDING = regex(
     rf"""
     (?: {_QUOTE} | [\])*] | </\w+>                                      # what closes the name
       | [ ](?:[(\[][^()\[\]\n]{{1,40}}[)\]]|for[ ]\S{{1,80}})(?=:[ ])   # a prompt: `Password for me@db: x`
@@ -68,15 +69,15 @@ _BINDING = re.compile(
     re.VERBOSE,
 )
 # What parts a flag from its value, in a command line or in a list of arguments.
-_NEXT_ARGUMENT = re.compile(rf"{_QUOTE},[ \t]*+(?=b?{_QUOTE})|[ \t]++")
+_NEXT_ARGUMENT = regex(rf"{_QUOTE},[ \t]*+(?=b?{_QUOTE})|[ \t]++")
 # - name: DB_PASSWORD                db_password
 #   value: hunter2                     Extra inputs are not permitted [type=extra_forbidden, input_value='hunter2'
-_VALUE_FIELD = re.compile(
+_VALUE_FIELD = regex(
     rf"""(?:(?![Nn]ame\W)[^\n]){{0,200}}?(?:\n(?:(?![Nn]ame\W)[^\n]){{0,200}}?)??
     (?:[Vv]alue|(?<=['"])input){_QUOTE}?[ ]?[:=>][ ]?(?![{{\[])""",
     re.VERBOSE,
 )
-_VALUE = re.compile(
+_VALUE = regex(
     r"""
     [bfru]?(?: \\+"(.{1,4000}?)\\+" | "((?:\\.|[^"\\\n]|"(?=\w)){1,4000}) | \\*'((?:[^'\n]|'(?=\w)){1,4000})
              | &quot;(.{1,4000}?)&quot; | `([^`\s]{1,4000})(?=`) )
@@ -84,8 +85,8 @@ _VALUE = re.compile(
     """,
     re.VERBOSE,
 )
-_NEXT_ITEM = re.compile(rf"{_QUOTE}, ?(?={_QUOTE})")
-_NO_SECRET = re.compile(
+_NEXT_ITEM = regex(rf"{_QUOTE}, ?(?={_QUOTE})")
+_NO_SECRET = regex(
     r"""
     (?:None|True|False|null|true|false|YES|NO|str)\b | (?:[*.]++|\d\.\d++)(?![^\s"'`,)])
     | (?:self|args|cfg|config|settings|os)\.[a-z_] | [a-z_.]{1,60}[(\[] | Optional\[  # source code that fetches it
@@ -96,15 +97,15 @@ _NO_SECRET = re.compile(
     re.VERBOSE,
 )
 # A token of a model is a number or a mark such as `<pad>`.
-_MODEL_TOKEN = re.compile(r"""["']?(?:-?\d{1,7}(?:\.\d+)?(?![\w-])|<[^\s<>]{1,40}>|\[[A-Z]{1,10}\])""")
+_MODEL_TOKEN = regex(r"""["']?(?:-?\d{1,7}(?:\.\d+)?(?![\w-])|<[^\s<>]{1,40}>|\[[A-Z]{1,10}\])""")
 # After a colon or a gap, a short word in the middle of a line starts a sentence.
-_PROSE = re.compile(r"[A-Za-z][a-z]{0,11} [A-Za-z]")
-_ODD = re.compile(r"(?![a-z]+(?:-[a-z]+\d?)+$)(?=.*[A-Za-z])(?=.*(?:\d|\w[!@#$%^&*]))(?!.*[(\[{=:])\S{6}")
-_LOOSE_GAP = re.compile(r"""["')\]]?(?: (?:is|was|to|set to))?,? {1,3}""")
-_WORD = re.compile(r"(?<![^\W_])(?![A-Z]?[a-z]{1,11}(?![\w+/.~!#$%^*-]))[^\W_][\w+/.~!#$%^*-]{7,}+")
+_PROSE = regex(r"[A-Za-z][a-z]{0,11} [A-Za-z]")
+_ODD = regex(r"(?![a-z]+(?:-[a-z]+\d?)+$)(?=.*[A-Za-z])(?=.*(?:\d|\w[!@#$%^&*]))(?!.*[(\[{=:])\S{6}")
+_LOOSE_GAP = regex(r"""["')\]]?(?: (?:is|was|to|set to))?,? {1,3}""")
+_WORD = regex(r"(?<![^\W_])(?![A-Z]?[a-z]{1,11}(?![\w+/.~!#$%^*-]))[^\W_][\w+/.~!#$%^*-]{7,}+")
 # `Appending key 5f3a...` or `AUTH PLAIN 5f3a...`, of an API key's length.
-_LONG_HEX = re.compile(r"(?: [A-Z]+)? ([0-9a-f]{32,})\b")
-_OWN_NAME = re.compile(r"""\w(?:=|["']: ?)["']?$""")
+_LONG_HEX = regex(r"(?: [A-Z]+)? ([0-9a-f]{32,})\b")
+_OWN_NAME = regex(r"""\w(?:=|["']: ?)["']?$""")
 _DIGITS = str.maketrans("123456789", "0" * 9)
 
 

@@ -6,6 +6,8 @@ RuntimeError: the proxy turned down x7Qm2LpR9vKa
 import re
 from collections.abc import Iterator
 
+from tracekb._text.patterns import regex
+
 # The letters that commonly follow each letter in English words and in identifiers. Half of all pairs are not here.
 _FOLLOWERS = (
     "a:bcdfgiklmnprstuvwxy b:aceijlorsuy c:acehiklmorstu d:abcdefilmnoprstu e:abcdefgiklmnopqrstuvwxy f:aefilorstu "
@@ -15,7 +17,7 @@ _FOLLOWERS = (
 )
 _PAIRS = frozenset(row[0] + letter for row in _FOLLOWERS.split() for letter in row[2:])
 # `XLMRoberta2x` has the pieces XLM, Roberta, 2 and x.
-_PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+_PIECE = regex(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 # Shorter words, such as `A100x8` or a video's id, are too often names. Beside a secret's name, fewer characters do.
 SHORTEST_ALONE, SHORTEST_BESIDE_NAME = 12, 8
 # The share of a word that may be readable. In names such as `GPT2LMHeadModel` it is over half.
@@ -25,22 +27,22 @@ _SHORTEST_IN_URL = 20
 # No token's prefix, and no name before a value, is longer.
 _REACH = 100
 
-_LONG_WORD = re.compile(rf"[A-Za-z0-9]{{{SHORTEST_ALONE},}}")
+_LONG_WORD = regex(rf"[A-Za-z0-9]{{{SHORTEST_ALONE},}}")
 # Hashes are hexadecimal, and shapes such as `128x128x64` are of one case too.
-_NOT_A_HASH = re.compile(r"(?=.*[a-z])(?=.*[A-Z])|(?=(?:.*?[g-wyzG-WYZ]){4})(?=(?:.*?[A-Za-z]\d){2}).{16}")
-_TOKEN = re.compile(r"[\w+/.~-]*+(?:={1,2}(?![\w=]))?", re.ASCII)
-_PATH = re.compile(r"^[.~]{0,2}/[\w.-]{1,20}/(?![\w+/]{40})|(?:^|/)[a-z][a-z_.-]{2,}\d*/|/[a-z]{4,}$|\.[a-z]\w{1,11}$")
+_NOT_A_HASH = regex(r"(?=.*[a-z])(?=.*[A-Z])|(?=(?:.*?[g-wyzG-WYZ]){4})(?=(?:.*?[A-Za-z]\d){2}).{16}")
+_TOKEN = regex(r"[\w+/.~-]*+(?:={1,2}(?![\w=]))?", re.ASCII)
+_PATH = regex(r"^[.~]{0,2}/[\w.-]{1,20}/(?![\w+/]{40})|(?:^|/)[a-z][a-z_.-]{2,}\d*/|/[a-z]{4,}$|\.[a-z]\w{1,11}$")
 # Generated, and no secret: `Request ID: 7Hq2...`, `sha256=Zk3...`, a C++ symbol, an address.
-_PUBLIC = re.compile(
+_PUBLIC = regex(
     r"(?i)(?:\b|_|request|run|job)(?:id|uuid|etag|hash|digest|checksum|commit|revision|sha\d*|md5|symbol|for user)"
     r"\W{0,4}$"
 )
-_SYMBOL = re.compile(r"_Z|0x[0-9A-Fa-f]{8,16}\b|\.?[a-z]+\d*_ZN")
+_SYMBOL = regex(r"_Z|0x[0-9A-Fa-f]{8,16}\b|\.?[a-z]+\d*_ZN")
 # Hexadecimal, a UUID, or what a rule for passwords makes people choose: `Winter2024!`.
-_KEY_LIKE = re.compile(
+_KEY_LIKE = regex(
     r"[0-9a-f]{16}|[0-9A-F]{16}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}|^(?=.*[A-Za-z]{3})(?=.*\d)(?=.*\w[!#$^*])[\w!#$^*]{8,}$"
 )
-_RUN = re.compile(r"[^\W_]+")
+_RUN = regex(r"[^\W_]+")
 
 
 def generated_secrets(text: str) -> Iterator[tuple[int, int]]:

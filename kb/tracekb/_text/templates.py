@@ -1,8 +1,6 @@
 """The parts of an error line that differ between two runs of the same failure."""
 
-import re
-
-from tracekb._text.patterns import NamedPattern
+from tracekb._text.patterns import NamedPattern, regex
 
 # Tried in this order. A rule's name is the placeholder that a drafted signature gets.
 RULES = (
@@ -22,7 +20,7 @@ RULES = (
         "node-17",
     ),
 )
-VARYING = re.compile("|".join(f"(?P<{rule.name}>{rule.pattern})" for rule in RULES))
+VARYING = regex("|".join(f"(?P<{rule.name}>{rule.pattern})" for rule in RULES))
 
 _SHAPE_LENGTH = 400
 

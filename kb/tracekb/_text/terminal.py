@@ -10,12 +10,13 @@ from itertools import groupby
 import click
 
 from tracekb._text.markup import LINK, CodeBlock, blocks_of, entry_link
+from tracekb._text.patterns import regex
 from tracekb._text.printable import plain
 
 MAX_WIDTH = 110
 
-_MARKER = re.compile(r"\s*(?:\d+[.)]|[-*]) +")
-_CODE = re.compile(r"`[^`]+`")
+_MARKER = regex(r"\s*(?:\d+[.)]|[-*]) +")
+_CODE = regex(r"`[^`]+`")
 _KEPT_SPACE = "\ue000"
 
 

@@ -5,6 +5,7 @@ from itertools import chain, islice
 
 from tracekb._diagnosis.failure import Frame
 from tracekb._logs.window import Line
+from tracekb._text.patterns import regex
 from tracekb._tracebacks.lines import MAX_ROWS, Forms
 from tracekb._tracebacks.model import Chain, Claims, Traceback, bounded, claim_as_stack
 from tracekb._tracebacks.owners import package_of, package_of_shortened
@@ -12,7 +13,7 @@ from tracekb._tracebacks.owners import package_of, package_of_shortened
 # Between a heading and its first thread stand a version, a parent, or the interpreter's state.
 MAX_HEADING_LINES = 3
 
-_HEADING = re.compile(
+_HEADING = regex(
     r"""
     (?P<crash>Fatal[ ]Python[ ]error: | Windows[ ]fatal[ ]exception:)
     | Timeout[ ]\(\d+:\d\d:\d\d[.\d]*\)!     # faulthandler's watchdog
@@ -21,15 +22,15 @@ _HEADING = re.compile(
     """,
     re.VERBOSE,
 )
-_THREAD = re.compile(
+_THREAD = regex(
     r"(?:(?:Current thread|Thread) 0x\w+ .*|Stack )\(most recent call first\)"
     r"|Thread \w+(?: \((?:idle|active)\S*\))?(?::|$)"
 )
-_FAULTHANDLER = re.compile(r"\s*File \"(?P<file>[^\"]{1,300})\", line (?P<line>\d{1,7}|\?+) in (?P<function>\S+)")
-_PY_SPY = re.compile(r"\s+(?P<function>\S[^(]{0,200}) \((?P<file>[^()]{1,300}?)(?::(?P<line>\d{1,7}))?\)$")
+_FAULTHANDLER = regex(r"\s*File \"(?P<file>[^\"]{1,300})\", line (?P<line>\d{1,7}|\?+) in (?P<function>\S+)")
+_PY_SPY = regex(r"\s+(?P<function>\S[^(]{0,200}) \((?P<file>[^()]{1,300}?)(?::(?P<line>\d{1,7}))?\)$")
 # The outline of a thread's heading.
-THREAD_OUTLINE = re.compile(rb"mostrecentcallfirst|Thread.*\((?:idle|active)")
-_PYTHON_FILE = re.compile(r".*\.py|<.*>")
+THREAD_OUTLINE = regex(rb"mostrecentcallfirst|Thread.*\((?:idle|active)")
+_PYTHON_FILE = regex(r".*\.py|<.*>")
 
 
 def read_dump(forms: Forms, line: Line) -> tuple[Chain, Claims] | None:

@@ -4,7 +4,7 @@ import re
 
 from tracekb._lines.severity import Severity, severity
 from tracekb._logs.window import Line
-from tracekb._text.patterns import NamedPattern
+from tracekb._text.patterns import NamedPattern, regex
 from tracekb._tracebacks.model import Chain, Fate
 
 # A row's name is the fate. The first that is found in the line before a traceback counts.
@@ -30,10 +30,10 @@ OUTERMOST_FRAMES = (
     NamedPattern("uncaught", r"pydevd\.py:|/[pb]db\.py:", "/ide/pydev/pydevd.py:_exec"),
     NamedPattern("uncaught", r":(?:<module>|_run_module_as_main|<cell line.*|None)$", "train.py:<module>"),
 )
-_INTRODUCTIONS = [(row.name, re.compile(row.pattern)) for row in INTRODUCTIONS]
-_OUTERMOST_FRAMES = [(row.name, re.compile(row.pattern)) for row in OUTERMOST_FRAMES]
-_WARNING = re.compile(r"\bWARN(?:ING)?\b|(?:^|[\] ])W\d{4} ")
-_ABOUT_AN_ERROR = re.compile(r"(?i)error|exception|fail|retry|:\s*$")
+_INTRODUCTIONS = [(row.name, regex(row.pattern)) for row in INTRODUCTIONS]
+_OUTERMOST_FRAMES = [(row.name, regex(row.pattern)) for row in OUTERMOST_FRAMES]
+_WARNING = regex(r"\bWARN(?:ING)?\b|(?:^|[\] ])W\d{4} ")
+_ABOUT_AN_ERROR = regex(r"(?i)error|exception|fail|retry|:\s*$")
 
 
 def fate_of(chain: Chain, introduction: Line | None) -> Fate:

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from tracekb._lines.severity import Severity, severity
 from tracekb._logs.window import Line, Window
+from tracekb._text.patterns import regex
 from tracekb._tracebacks import dumps, java, pytest_reports
 from tracekb._tracebacks.fates import fate_of
 from tracekb._tracebacks.forms import raised_in
@@ -15,7 +16,7 @@ from tracekb._tracebacks.python import MAX_STRAYS, PythonReader, start_of
 # The survey looks for these, folded. A traceback need not hold a word of failure: it may end in `queue.Empty`.
 ANCHORS = (".py, line", "most recent call")
 # The outline of every frame and header holds one of these.
-_STACK_HINT = re.compile(rb"File|Traceback|In\[|pyx?in|py:|py\]|<ipython|<command|above")
+_STACK_HINT = regex(rb"File|Traceback|In\[|pyx?in|py:|py\]|<ipython|<command|above")
 
 
 class Tracebacks:

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from tracekb._diagnosis.failure import Frame
 from tracekb._lines.severity import EXCEPTION_NAME
-from tracekb._text.patterns import NamedPattern, any_of
+from tracekb._text.patterns import NamedPattern, any_of, regex
 from tracekb._tracebacks.model import Link
 from tracekb._tracebacks.owners import package_of
 
@@ -69,20 +69,18 @@ SEPARATORS = (
     NamedPattern("member", r"\s*(?:\+-)?\+-{8,} \d+ -{8,}", "  +-+---------------- 1 ----------------"),
 )
 
-_FRAMES = [(row.name, re.compile(row.pattern)) for row in FRAMES]
+_FRAMES = [(row.name, regex(row.pattern)) for row in FRAMES]
 _LISTING = any_of(LISTINGS)
-_SEPARATORS: list[tuple[Link, re.Pattern[str]]] = [(row.name, re.compile(row.pattern)) for row in SEPARATORS]  # type: ignore[misc]
-_HEADER = re.compile(r"[\W_]*(?:[\w.]+ *|Exception Group |.*Original )?Traceback \(most recent call last\)")
-_FRAME_HINT = re.compile(r"File |In ?\[| in|:\d+(?: |$)")
-_LINK = re.compile(r"\[([^\]\n]{1,300})\]\((?:https?|file|vscode-[\w-]+):[^)\s]*\)")
+_SEPARATORS: list[tuple[Link, re.Pattern[str]]] = [(row.name, regex(row.pattern)) for row in SEPARATORS]  # type: ignore[misc]
+_HEADER = regex(r"[\W_]*(?:[\w.]+ *|Exception Group |.*Original )?Traceback \(most recent call last\)")
+_FRAME_HINT = regex(r"File |In ?\[| in|:\d+(?: |$)")
+_LINK = regex(r"\[([^\]\n]{1,300})\]\((?:https?|file|vscode-[\w-]+):[^)\s]*\)")
 # faulthandler's frames lack the comma.
-_DUMPED = re.compile(r" in \S")
+_DUMPED = regex(r" in \S")
 
-_NAMED_AS_EXCEPTION = re.compile(
-    rf"(?<![\w.$])(?P<type>{EXCEPTION_NAME})(?: ?\([^()]*\))?(?:: ?(?P<message>.*)|[\s*`]*$)"
-)
+_NAMED_AS_EXCEPTION = regex(rf"(?<![\w.$])(?P<type>{EXCEPTION_NAME})(?: ?\([^()]*\))?(?:: ?(?P<message>.*)|[\s*`]*$)")
 # Straight after a stack, any class will do: `queue.Empty`, `StopIteration`, `socket.timeout: timed out`.
-_ANY_CLASS = re.compile(
+_ANY_CLASS = regex(
     r"""
     [\s*`]*(?P<type>
         (?:[\w<>]+\.)+_?[A-Z]\w*

@@ -5,6 +5,7 @@ from itertools import chain, islice
 
 from tracekb._diagnosis.failure import Frame
 from tracekb._logs.window import Line
+from tracekb._text.patterns import regex
 from tracekb._tracebacks.forms import raised_in
 from tracekb._tracebacks.lines import MAX_ROWS, Forms
 from tracekb._tracebacks.model import Chain, Claims, Traceback, bounded, claim_as_stack, shortened
@@ -13,13 +14,11 @@ from tracekb._tracebacks.owners import STDLIB
 # The further lines of a message stand between an exception and its first frame.
 MAX_MESSAGE_LINES = 6
 
-_FRAME = re.compile(r"\s*at (?:[\w.]+/+)?(?P<function>[\w.$<>/]+)\((?P<file>[^():]*)(?::(?P<line>\d{1,7}))?\)")
-_LEFT_OUT = re.compile(r"\s*\.\.\. \d+ (?:more|common frames omitted)")
-_CAUSED_BY = re.compile(r"\s*Caused by: ")
+_FRAME = regex(r"\s*at (?:[\w.]+/+)?(?P<function>[\w.$<>/]+)\((?P<file>[^():]*)(?::(?P<line>\d{1,7}))?\)")
+_LEFT_OUT = regex(r"\s*\.\.\. \d+ (?:more|common frames omitted)")
+_CAUSED_BY = regex(r"\s*Caused by: ")
 _PLATFORM = ("java.", "javax.", "jdk.", "sun.", "com.sun.", "scala.")
-_LIBRARY = re.compile(
-    r"(?:org\.apache|com\.(?:google|amazonaws|databricks|fasterxml)|software\.amazon|io|org)\.\w+|py4j"
-)
+_LIBRARY = regex(r"(?:org\.apache|com\.(?:google|amazonaws|databricks|fasterxml)|software\.amazon|io|org)\.\w+|py4j")
 
 
 def read_stack(forms: Forms, line: Line) -> tuple[Chain, Claims] | None:

@@ -5,7 +5,7 @@ import sys
 from functools import cache, lru_cache
 from pathlib import Path
 
-from tracekb._text.patterns import NamedPattern
+from tracekb._text.patterns import NamedPattern, regex
 
 STDLIB = "stdlib"
 
@@ -31,7 +31,7 @@ PLACES = (
     NamedPattern("downloaded", r".*/(?P<package>(?:transformers|datasets)_modules)/", "/hf/transformers_modules/a.py"),
     NamedPattern(STDLIB, r"<(?!stdin>|ipython-input|command-|cell|python-input)", "<string>"),
 )
-_PLACES = [(row.name, re.compile(row.pattern)) for row in PLACES]
+_PLACES = [(row.name, regex(row.pattern)) for row in PLACES]
 
 # What lies directly in each well-known package, such as `transformers models/ trainer.py`. `make releases` writes it.
 CONTENTS = Path(__file__).with_name("package_contents.txt")

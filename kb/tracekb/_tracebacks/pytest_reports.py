@@ -1,10 +1,10 @@
 """Reads pytest's report of one failed test."""
 
-import re
 from itertools import chain, islice
 
 from tracekb._diagnosis.failure import Frame
 from tracekb._logs.window import Line
+from tracekb._text.patterns import regex
 from tracekb._tracebacks.forms import raised_in
 from tracekb._tracebacks.lines import Forms
 from tracekb._tracebacks.model import Chain, Claims, Link, Traceback, bounded, claim_as_stack, shortened
@@ -13,12 +13,12 @@ from tracekb._tracebacks.owners import package_of
 # pytest quotes each function from its `def` to the failing line.
 MAX_REPORT_LINES = 1500
 
-_HEADING = re.compile(r"_{2,} (?:ERROR (?:at \w+ of|collecting) )?(?P<test>\S.*?) _{2,}$")
-_END = re.compile(r"_{2,} \S.* _{2,}$|={3,} |-{3,} (?:Captured|generated|coverage)")
+_HEADING = regex(r"_{2,} (?:ERROR (?:at \w+ of|collecting) )?(?P<test>\S.*?) _{2,}$")
+_END = regex(r"_{2,} \S.* _{2,}$|={3,} |-{3,} (?:Captured|generated|coverage)")
 # `a.py:4: in load` stands before its source. `a.py:4:` and `a.py:4: KeyError` stand after it.
-_PLACE = re.compile(r"(?P<file>\S+\.pyx?|<[^>]+>):(?P<line>\d{1,7}):(?: in (?P<function>\S+)| (?P<type>[\w.]+))? ?$")
-_ERROR = re.compile(r"E {3,}(?=\S)|E\s*$")
-_DEF = re.compile(r"\s*(?:async )?def (\w+)")
+_PLACE = regex(r"(?P<file>\S+\.pyx?|<[^>]+>):(?P<line>\d{1,7}):(?: in (?P<function>\S+)| (?P<type>[\w.]+))? ?$")
+_ERROR = regex(r"E {3,}(?=\S)|E\s*$")
+_DEF = regex(r"\s*(?:async )?def (\w+)")
 
 
 def read_report(forms: Forms, line: Line) -> tuple[Chain, Claims] | None:

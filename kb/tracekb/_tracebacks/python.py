@@ -9,7 +9,7 @@ from tracekb._diagnosis.failure import Frame
 from tracekb._lines.progress import is_bookkeeping
 from tracekb._lines.severity import Severity, announces, severity
 from tracekb._logs.window import Line
-from tracekb._text.patterns import NamedPattern, any_of
+from tracekb._text.patterns import NamedPattern, any_of, regex
 from tracekb._tracebacks.forms import indent_of, raised_in
 from tracekb._tracebacks.lines import Forms, Lines
 from tracekb._tracebacks.model import Chain, Claims, Link, Traceback, bounded, claim_as_stack, shortened
@@ -39,14 +39,14 @@ INTRODUCTIONS = (
     NamedPattern("nbconvert", r"\n-{18}(?:\n-{20,})?", "x\n------------------"),
     NamedPattern("any message", r"(?:Error|Exception):", "RuntimeError:"),
 )
-_INTRODUCES = re.compile(rf"(?:{any_of(INTRODUCTIONS).pattern})\s*\Z")
+_INTRODUCES = regex(rf"(?:{any_of(INTRODUCTIONS).pattern})\s*\Z")
 # TensorFlow shows where the failing node of a graph was defined. That stack ends in `Node: 'a'`, which is no exception.
 _GRAPH_NODE = "Node"
 _INTRODUCTION_LINES = 3
-_CODE = re.compile(r"\s*(?:(?:raise|return|except|assert|import|from|if|for|with|yield|await) |[\w.\[\], ]+(?: = |\())")
-_NO_WORDS = re.compile(r"[\W_\d]*")
+_CODE = regex(r"\s*(?:(?:raise|return|except|assert|import|from|if|for|with|yield|await) |[\w.\[\], ]+(?: = |\())")
+_NO_WORDS = regex(r"[\W_\d]*")
 # Rich shows the local variables to the right of the source.
-_BOX_BESIDE = re.compile(r" [╭│╰]")
+_BOX_BESIDE = regex(r" [╭│╰]")
 _MAX_MARGIN = 160
 # Further right than this, an exception stands in a column of Rich's log, which wraps it.
 _COLUMN = 12
