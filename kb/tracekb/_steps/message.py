@@ -26,10 +26,11 @@ _INSTRUCTION = regex(
     r"|\byou (?:should|need|must|have to|can|could|may (?:want|need)|might (?:want|need)|are required|will need)\b"
     r"|\bdid you (?:mean|forget|call)\b|\bhint:|^(?!.*\b(?:got|found|received)\b).*\binstead[.!]?$"
 )
-# "`max_steps` has to be specified", "flash attention requires fp16"
+# "`max_steps` has to be specified", "flash attention requires fp16", "offload is only supported with stage 3"
 _REQUIREMENT = regex(
     r"(?i)\b(?:has to|have to|must|needs? to|should) (?:not )?(?:be|have|specify|provide|set|pass|contain)\b"
     r"|\b(?:is|are) required\b|\brequires (?:an? |the |that )?\S"
+    r"|\bonly (?:supported|works|available) (?:with|for|on|when|in)\b|\bonly supports\b"
 )
 # These mend nothing, or would do harm: "Please report a bug", "Please check its log", "Delete the folder".
 _NO_STEP = regex(
@@ -86,6 +87,8 @@ def _quoted(message: str, kind: re.Pattern[str], lead_in: str) -> Step | None:
             if not (sentence.endswith(":") or _GOES_ON.match(following)) or _NO_STEP.search(following):
                 break
             sentence += " " + following
+        if sentence.endswith(":"):  # "Make sure that:" only announces a step.
+            continue
         short = " ".join(sentence.split()[:MAX_QUOTED_WORDS])[:MAX_QUOTED_CHARACTERS]
         return Step(f"{lead_in}: {code(short + '…' * (short != ' '.join(sentence.split())))}", None, "message")
     return None

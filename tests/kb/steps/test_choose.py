@@ -63,6 +63,8 @@ def test_a_value_in_a_command_is_quoted_or_the_command_is_left_out(holder, comma
         ("The data has no length. `max_rows` has to be specified.", "'max_rows' has to be specified."),
         ("No. You need a route. For example, post(to=1). Bye.", "You need a route. For example, post(to=1)."),
         ("Too long. Please report a bug. To go on, set max_len=9.", "To go on, set max_len=9."),
+        ("No ledger. Make sure that:\n- it is open", "Make sure that: - it is open"),
+        ("Bad. Packing is only supported with version 2.", "Packing is only supported with version 2."),
     ],
 )  # fmt: skip
 def test_a_message_that_says_what_to_do_is_quoted_and_never_a_command(message, quoted):
@@ -77,6 +79,8 @@ def test_a_message_that_says_what_to_do_is_quoted_and_never_a_command(message, q
         "The folder exists. Please delete it.",
         "Odd. Please file an issue.",
         "Got 4 channels instead.",
+        "No such ledger. Make sure that:",
+        "Please do this:\ndelete the folder",
     ],
 )
 def test_advice_that_mends_nothing_or_does_harm_is_not_quoted(message):

@@ -10,6 +10,7 @@ KEY = "ValueError: API key must be 40 characters long, yours was "
 JOINED = "RuntimeError: Sizes of tensors must match except in dimension 1. Expected size "
 NO_FILE = "FileNotFoundError: [WinError 2] The system cannot find the file specified"
 NO_LIBRARY = ": cannot open shared object file: No such file or directory"
+NO_DATA = """  File "train.py", line 9, in main\n    {}\nAttributeError: 'NoneType' object has no attribute 'data'"""
 
 
 @pytest.mark.parametrize(
@@ -25,6 +26,7 @@ NO_LIBRARY = ": cannot open shared object file: No such file or directory"
             f"{SAVED}[torch.cuda.FloatTensor [32, 16, 4, 4]] is at version 2; expected version 1 instead.",
             f"{SAVED}[torch.cuda.FloatTensor [8, 3, 224, 224]] is at version 2; expected version 1 instead.",
         ),
+        ("Assign the gradient", NO_DATA.format("a.grad.data = b.grad.data"), NO_DATA.format("size = a.grad.data")),
         ("one model family", f"{PRODUCT}(231x1024 and 768x320)", f"{PRODUCT}(32x1024 and 768x10)"),
         ("bitsandbytes", f"{PRODUCT}(40x2048 and 1x2097152)", f"{PRODUCT}(40x2048 and 1x64)"),
         ("gain[3].long()", f"{CAST}long int", f"{CAST}Long"),
