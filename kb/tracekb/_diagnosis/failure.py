@@ -1,6 +1,6 @@
 """One error in full: its line, its exception, and its place in the user's code."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -32,6 +32,16 @@ class Frame:
         return asdict(self)
 
 
+def frame_at_fault(exception_type: str | None, frames: Sequence[Frame]) -> Frame | None:
+    """The innermost frame, or for a missing attribute the one that read it. None if only the hook is shown.
+
+    File "net.py", line 9, in forward                          <- this one
+    File "torch/nn/modules/module.py", line 1931, in __getattr__
+    """
+    hooks = ("__getattr__", "__getattribute__") if (exception_type or "").endswith("AttributeError") else ()
+    return next((frame for frame in reversed(frames) if frame.function not in hooks), None)
+
+
 @dataclass(frozen=True, slots=True)
 class ExceptionInfo:
     """An exception, or a stack without one, whose `type` is None. `frames` runs from the outermost in.
@@ -43,6 +53,10 @@ class ExceptionInfo:
     message: str = ""
     cut_off: bool = False
     frames: tuple[Frame, ...] = ()
+
+    @property
+    def at_fault(self) -> Frame | None:
+        return frame_at_fault(self.type, self.frames)
 
     def to_dict(self) -> dict[str, Any]:
         frames = [frame.to_dict() for frame in self.frames]

@@ -149,9 +149,9 @@ def name_of(failure: Failure) -> str:
         return "Unknown error"
     name = exception.type.rpartition(".")[2]
     name = exception.type if name.lower() in ("error", "empty", "timeout") else name
-    if not exception.frames:
+    if not (frame := exception.at_fault):
         return name
-    package = exception.frames[-1].package
+    package = frame.package
     return f"{name} in {'your code' if package is None else 'the standard library' if package == 'stdlib' else package}"
 
 

@@ -4,6 +4,7 @@ import re
 from functools import cached_property, lru_cache
 from itertools import islice
 
+from tracekb._diagnosis.failure import frame_at_fault
 from tracekb._entries.pattern import longest_literal, places_of
 from tracekb._entries.signature import MAX_WITHIN, Signature
 from tracekb._logs.window import Line, Window
@@ -47,7 +48,8 @@ def fits_traceback(signature: Signature, traceback: Traceback | None) -> bool:
     if signature.exception and (traceback.type or "").rpartition(".")[2] not in signature.exception:
         return False
     frames = traceback.frames
-    if signature.raised_in and not (frames and (frames[-1].package is None) == (signature.raised_in == "own")):
+    at_fault = frame_at_fault(traceback.type, frames)
+    if signature.raised_in and not (at_fault and (at_fault.package is None) == (signature.raised_in == "own")):
         return False
     places = (f"{frame.file} {frame.function}".replace("\\", "/") for frame in frames)
     return not signature.frame or any(text in place for place in places for text in signature.frame)

@@ -84,8 +84,8 @@ def _shared_values(entry: Entry, lines: tuple[tuple[str, str], ...], subject: Su
     known[JOB] = job
     if where := subject.where:
         known["your_place"] = where.short_place
-    if subject.exception and subject.exception.frames and (package := subject.exception.frames[-1].package):
-        known["package"] = package
+    if subject.exception and (frame := subject.exception.at_fault) and frame.package:
+        known["package"] = frame.package
     given: dict[str, object] = {}
     for name, text in lines:
         with suppress(UnsupportedError):
@@ -114,7 +114,8 @@ def _applied(note: Note, subject: Subject, job: JobProfile, shared: Values) -> _
 def _own_values(note: Note, subject: Subject, job: JobProfile) -> Values | None:
     """The values of the note's own patterns, or None if the error is not as the note asks."""
     frames = subject.exception.frames if subject.exception else ()
-    if note.raised_in and not (frames and (frames[-1].package is None) == (note.raised_in == "own")):
+    at_fault = subject.exception.at_fault if subject.exception else None
+    if note.raised_in and not (at_fault and (at_fault.package is None) == (note.raised_in == "own")):
         return None
     chained = job.frames if frames and frames[-1] in job.frames else frames
     places = [f"{frame.file} {frame.function}".replace("\\", "/") for frame in chained]
@@ -125,7 +126,7 @@ def _own_values(note: Note, subject: Subject, job: JobProfile) -> Values | None:
         if (found := values_in(pattern, subject.message)) is None:
             return None
         values |= found
-    source = "\n".join(frame.code or "" for frame in (*frames[-1:], subject.where) if frame)
+    source = "\n".join(frame.code or "" for frame in (at_fault, subject.where) if frame)
     around = "\n".join((subject.message, source, subject.elsewhere))
     if any(values_in(pattern, around) is not None for pattern in note.unless):
         return None

@@ -1,13 +1,13 @@
 """Tells from an error's message what to ask of the tables. No table is read, and little imported, unless one fits."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
 from tracekb._diagnosis.failure import Failure
-from tracekb._releases.libraries import DISTRIBUTIONS, distribution_name
+from tracekb._releases.libraries import DISTRIBUTIONS
 from tracekb._releases.versions import python_in
 
 if TYPE_CHECKING:
@@ -204,8 +204,3 @@ def advice_for(
 
 def _with_versions(advice: "Advice", versions: dict[str, str]) -> "Advice":
     return replace(advice, versions=versions, otherwise=advice.otherwise and _with_versions(advice.otherwise, versions))
-
-
-def advise(failure: Failure, installed: Mapping[str, str], python: str | None = None) -> "Advice | None":
-    """For a machine whose installed versions are known."""
-    return advice_for(failure, {distribution_name(name): version for name, version in installed.items()}.get, python)

@@ -11,7 +11,7 @@ from tracekb._tracebacks.owners import STDLIB
 
 # Such a frame only hands on what it was given: `return func(*args, **kwargs)`.
 _PASSES_ON = regex(r"\*\w*args, \*\*|\(\*\w*args\)|\*input, \*\*")
-_RAISES_FOR_OTHERS = frozenset({"__getattr__", "__getattribute__", "_get_module", "getattr"})
+RAISES_FOR_OTHERS = frozenset({"__getattr__", "__getattribute__", "_get_module", "getattr"})
 
 
 class Caller(NamedTuple):
@@ -30,7 +30,7 @@ def caller_of(case: Case, library: str, word: str) -> Caller:
     """The innermost frame that is not a relay. The library's own frame counts only if its code names `word`."""
     for frame in reversed(case.frames):
         name, code = DISTRIBUTIONS.get(frame.package or ""), frame.code or ""
-        if frame.package == STDLIB or frame.function in _RAISES_FOR_OTHERS:
+        if frame.package == STDLIB or frame.function in RAISES_FOR_OTHERS:
             continue
         if name == library:
             if re.search(rf"\b{re.escape(word)}\b", code) and not code.startswith("raise"):

@@ -246,14 +246,15 @@ def home_of(name: str, owner: Library, release: int) -> str | None:
         return None
     home = defined.pop()
     # Another module that merely uses the name has it too, but only by accident.
-    offers = (module for module in modules if f"{home}.".startswith(f"{module}.") or ("._" in home and homes[module]))
-    return next(offers, home)
+    public = [module for module in modules if "._" not in module and homes[module]]
+    above = [module for module in public if f"{home}.".startswith(f"{module}.")]
+    return next(iter(above or public), home)
 
 
 def module_home(name: str, owner: Library, release: int) -> str | None:
-    """The only module of that name in that release."""
+    """The only public module of that name in that release."""
     modules = [f"{parent}.{name}" for parent in places(name).get(owner.name, ())]
-    found = [module for module in modules if module_existence(module) & release]
+    found = [module for module in modules if "._" not in module and module_existence(module) & release]
     return found[0] if len(found) == 1 else None
 
 

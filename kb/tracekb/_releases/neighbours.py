@@ -1,5 +1,6 @@
 """One of Python's own errors between two libraries, which the tables of names do not explain."""
 
+from tracekb._releases.callers import RAISES_FOR_OTHERS
 from tracekb._releases.history import after, library
 from tracekb._releases.libraries import DISTRIBUTIONS
 from tracekb._releases.mending import days_between, with_dependents
@@ -17,7 +18,7 @@ _OF_AN_INTERFACE = ("positional argument", "keyword argument", "has no attribute
 
 
 def for_neighbours(case: Case) -> Advice | None:
-    frames = [frame for frame in case.frames if frame.package != STDLIB]
+    frames = [frame for frame in case.frames if frame.package != STDLIB and frame.function not in RAISES_FOR_OTHERS]
     if any(frame.package is None for frame in frames[-NEAR_FRAMES:]):
         return None
     start = max((at + 1 for at, frame in enumerate(frames) if frame.package is None), default=0)

@@ -15,24 +15,24 @@ def from_place(situation: Situation) -> Step:
 
 
 def _where_to_look(root: Failure) -> str:
-    frames = root.exception.frames if root.exception else ()
+    at_fault = root.exception.at_fault if root.exception else None
     where = root.where
     if root.exception and root.exception.cut_off:
         last = f" Your last line in it is {code(where.short_place)}." if where else ""
         return f"Find the rest of the traceback, whose last line names the error, and diagnose that.{last}"
     if root.line is None:
         return "Only the exit status shows a failure. Find the job's standard error, and diagnose that."
-    if where and frames and frames[-1] == where:
+    if where and at_fault == where:
         if (where.code or "").startswith(("raise", "assert")):
             return f"Your own code raised this, at {_place(where)}. Read the condition there, and meet it."
         return f"Print the values that your line {_place(where)} uses{_source(where)}, and check them {_AGAINST}."
-    if where and frames:
+    if where and at_fault:
         call = f"your call at {_place(where)}{_source(where)}"
-        return f"{_owner(frames[-1])} refused {call}. Check what you pass there {_AGAINST}."
+        return f"{_owner(at_fault)} refused {call}. Check what you pass there {_AGAINST}."
     if where:
         return f"Start at your line {_place(where)}{_source(where)}, which was running when this was printed."
-    if frames:
-        raised = f"{_owner(frames[-1])} raised this at {_place(frames[-1])}, with no frame of yours"
+    if at_fault:
+        raised = f"{_owner(at_fault)} raised this at {_place(at_fault)}, with no frame of yours"
         return f"{raised}. Check the settings and the files that you gave it {_AGAINST}."
     rank = "" if root.rank is None else f" from rank {root.rank}"
     return f"Read line {root.line} and the lines{rank} just above it. No traceback shows which call failed."

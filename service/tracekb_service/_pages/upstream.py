@@ -1,7 +1,7 @@
 """A link that searches the issues of the library that raised an error, for the message without its values."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from urllib.parse import urlencode
 
@@ -33,8 +33,9 @@ def issue_search(failure: Failure) -> IssueSearch | None:
     """None for an error that the user's own code raised, or that has too few words left."""
     exception = failure.exception
     frames = [frame for frame in exception.frames if frame.package != "stdlib"] if exception else []
-    package = frames[-1].package if frames else None
-    if (frames and package is None) or (exception and exception.cut_off):
+    at_fault = replace(exception, frames=tuple(frames)).at_fault if exception else None
+    package = at_fault.package if at_fault else None
+    if (at_fault and package is None) or (exception and exception.cut_off):
         return None
     name, message = "", failure.text
     if exception and exception.type:

@@ -9,7 +9,7 @@ import pytest
 import tracekb
 from tracekb._diagnosis.step import MAX_WORDS
 from tracekb._releases import store
-from tracekb._releases.advising import WORDINGS, advise
+from tracekb._releases.advising import WORDINGS, advice_for
 from tracekb._releases.libraries import PACKAGES
 from tracekb._tracebacks.owners import package_of
 
@@ -144,7 +144,7 @@ def test_a_library_that_stopped_using_the_name_is_upgraded():
     frame = "diffusers/utils/dynamic_modules_utils.py: from huggingface_hub import cached_download"
     diagnosis = BASE.match(log(CACHED_DOWNLOAD, "train.py: import diffusers", frame, listed="diffusers==0.25.0"))
     assert (installs(diagnosis.step), diagnosis.versions) == ("diffusers>=0.29", {"diffusers": "0.25.0"})
-    other_way = advise(diagnosis.root, {"Huggingface-Hub": "0.30.1"}).otherwise
+    other_way = advice_for(diagnosis.root, {"huggingface_hub": "0.30.1"}.get).otherwise
     assert other_way.command("/my env/python") == "'/my env/python' -m pip install \"huggingface_hub<0.26\" diffusers"
 
 
@@ -176,6 +176,13 @@ def test_the_installed_version_tells_the_side(installed, requirement):
 def test_a_release_that_this_python_cannot_install_is_no_command():
     step = step_of(log("AttributeError: module 'numpy' has no attribute 'float'", "acme/a.py: np.float", python="3.12"))
     assert step.command is None and "Python 3.12" in step.text
+
+
+def test_a_moved_name_is_offered_from_a_public_module():
+    error = "ModuleNotFoundError: No module named 'huggingface_hub.utils._errors'"
+    named = step_of(log(error, "a.py: from huggingface_hub.utils._errors import GatedRepoError"))
+    assert "from `huggingface_hub.errors`" in named.text
+    assert "import from" not in step_of(error).text.lower()
 
 
 def test_a_name_that_no_release_had_blames_no_version():

@@ -27,3 +27,12 @@ def test_an_unlisted_library_is_searched_for_by_name(team_base):
 
 def test_the_users_own_error_has_no_issues_to_search(team_base):
     assert issue_search(team_base.match(UNKNOWN).root) is None
+
+
+def test_a_library_whose_hook_only_reported_a_missing_attribute_is_not_searched(team_base):
+    log = (
+        '  File "/app/net.py", line 9, in forward\n    return self.crf(x)\n'
+        '  File "/v/site-packages/torch/nn/modules/module.py", line 7, in __getattr__\n    raise AttributeError(\n'
+        "AttributeError: 'Tagger' object has no attribute 'crf'\n"
+    )
+    assert issue_search(team_base.match(log).root) is None

@@ -17,6 +17,7 @@ from tracekb._machine.packages.environment import Environment, Installed
 from tracekb._machine.packages.installers import install_step
 from tracekb._machine.packages.plans import Mode, plan
 from tracekb._notes.formulas import worked_out
+from tracekb._releases.libraries import distribution_name
 from tracekb._tracebacks.owners import STDLIB
 
 _MODULE = r"""['"]?(?P<module>\w+(?:\.\w+)*)['"]?"""
@@ -90,7 +91,7 @@ class Scene:
 
 
 def versions_of(installed: Iterable[Installed | None]) -> Versions:
-    return Versions({one.name: str(one.version) for one in installed if one})
+    return Versions({distribution_name(one.name): str(one.version) for one in installed if one})
 
 
 def distribution_of(module: str) -> str:
