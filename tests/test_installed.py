@@ -1,6 +1,8 @@
 """The distribution as a user installs it, outside the checkout."""
 
 import json
+import os
+import re
 import shutil
 import subprocess
 import sys
@@ -10,6 +12,9 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
+README = (ROOT / "README.md").read_text()
+# What Python printed with diffusers 0.25.0 and huggingface_hub 0.26.5.
+JOB_LOG = ROOT / "tests/readme_job.txt"
 HOROVOD = next((ROOT / "service").rglob("horovod.*"))
 
 
@@ -51,6 +56,36 @@ def test_the_horovod_log_is_thread_limit_with_its_three_symptoms_below(installed
     assert {(match["id"], match["role"], match["explained_by"]) for match in symptoms} == {
         (id_, "symptom", "thread-limit") for id_ in ("semlock-missing", "horovod-worker-exited", "spark-job-cancelled")
     }
+
+
+def test_the_readmes_first_example_prints_what_it_shows(installed, tmp_path):
+    shutil.copy(JOB_LOG, tmp_path / "job.log")
+    shown = re.search(r"(?s)```console\n\$ tracekb match job.log\n(.*?)```", README)[1]
+    assert run(installed / "bin/tracekb", "match", "job.log", cwd=tmp_path) == shown
+
+
+# What each command of the README's table must print. `serve` and `--slurm` have tests of their own.
+IN_THE_TABLE = {
+    "match job.log": "diffusers>=0.29",
+    "match --here job.log": "Checked",
+    "triage logs/ --html report.html": "1 job: 1 failed",
+    "run --stall 10m --retries 2 -- python train.py": "train.py:1",
+    "search training freezes": "job-hung",
+    "new my-error --from job.log --entries ours/": "Drafted ours/my-error.md",
+}
+
+
+def test_the_readmes_table_of_commands_runs(installed, tmp_path):
+    listed = set(re.findall(r"\| `tracekb (.*)` \|", README))
+    assert listed - {"serve", "match --slurm 4711"} == set(IN_THE_TABLE)
+    (tmp_path / "logs").mkdir()
+    for copy in ("job.log", "logs/job.log"):
+        shutil.copy(JOB_LOG, tmp_path / copy)
+    (tmp_path / "train.py").write_text("{}['label']")
+    environment = {**os.environ, "PATH": f"{installed / 'bin'}{os.pathsep}{os.defpath}"}
+    for command, words in IN_THE_TABLE.items():
+        done = subprocess.run(f"tracekb {command}", shell=True, cwd=tmp_path, env=environment, capture_output=True)
+        assert words in (done.stdout + done.stderr).decode(), command
 
 
 def test_it_holds_every_entry_and_its_types(installed, bundled):
