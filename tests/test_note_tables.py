@@ -1,6 +1,7 @@
 """The tables that notes look names up in, and the script that writes one of them."""
 
 import ast
+import re
 import runpy
 import sys
 from importlib import import_module
@@ -20,9 +21,8 @@ def rows(table):
     return [tuple(line.split("\t")) for line in lines if not line.startswith("#")]
 
 
-def advice(base, module):
-    match = base.match(f"ModuleNotFoundError: No module named '{module}'").matches[0]
-    return "\n".join([*match.notes, match.fix.partition("\n")[0]])
+def command_for(base, module):
+    return base.match(f"ModuleNotFoundError: No module named '{module}'").step.command
 
 
 @pytest.mark.parametrize("table", ["pip_name", "usual_import"])
@@ -55,16 +55,17 @@ def test_a_usual_import_binds_its_name():
     ("module", "distribution"), [("cv2", "opencv-python"), ("yaml", "pyyaml"), ("google.protobuf", "protobuf")]
 )
 def test_a_missing_module_gets_its_pip_name(bundled, module, distribution):
-    assert f"pip install {distribution}`" in advice(bundled, module)
+    assert command_for(bundled, module) == f"python -m pip install {distribution}"
 
 
 @pytest.mark.parametrize("module", ["utils", "apex", "clip", "sklearn.cross_validation", "datasets", "mine"])
 def test_no_command_installs_what_may_be_the_wrong_package(bundled, module):
-    assert "pip install" not in advice(bundled, module).replace("pip install PACKAGE", "")
+    assert not re.search(rf"pip install \W?{module.partition('.')[0]}\b", command_for(bundled, module) or "")
 
 
 def test_another_languages_module_gets_no_pip_name(bundled):
-    assert bundled.match("Error: Cannot find module 'yaml'").matches[0].notes == ()
+    step = bundled.match("Error: Cannot find module 'yaml'").step
+    assert "pyyaml" not in f"{step.reason} {step.text} {step.command}"
 
 
 def test_the_script_takes_the_outermost_public_names():

@@ -4,23 +4,33 @@ import re
 from collections.abc import Iterator
 from functools import total_ordering
 from itertools import islice
+from typing import NamedTuple
 
-from tracekb._text.patterns import NamedPattern, regex
+from tracekb._text.patterns import regex
 
 # Bounds the work for a name that stands on every line, as `torch` may.
 MAX_LINES = 400
 MAX_LINE = 4000
 VERSION = r"\d{1,4}(?:\.\d{1,4}){1,3}(?:\.?(?:a|b|rc|dev|post)\d{0,9})?"
 
+
+class Statement(NamedTuple):
+    """A way to state a version. A test runs each on its `example`."""
+
+    name: str
+    pattern: str
+    example: str
+
+
 # `NAME` and `V` stand for the package and its version. A requirement such as `pip install trl==0.8.6` fits no row.
 STATEMENTS = (
-    NamedPattern("pip list or conda list", r"^(?:\[conda\])? *NAME +V(?:\+\S+)?(?: +\S+){0,2} *$", "trl    0.8.6"),
-    NamedPattern("pip freeze or collect_env", r"^(?:\[pip3?\]| *-)? *NAME ?==? ?V(?:[+=]\S+)? *$", "[pip3] trl==0.8.6"),
-    NamedPattern("a banner", r"(?:^|[-:|\]] +|\. +)`?NAME`?(?: version *:?| *:| =) +v?V", "- `trl` version: 0.8.6"),
-    NamedPattern("a complaint", r"(?:but found|but you have|Got) NAME(?:==| )V", "but found trl==0.8.6."),
-    NamedPattern("a folder", r"[/\\]NAME-V[^/\\\s]*\.(?:egg|dist-info)", "/v/trl-0.8.6-py3.9.egg/trl/core.py"),
-    NamedPattern("an install", r"Successfully installed (?:\S+ )*NAME-V", "Successfully installed a-1 trl-0.8.6"),
-    NamedPattern(
+    Statement("pip list or conda list", r"^(?:\[conda\])? *NAME +V(?:\+\S+)?(?: +\S+){0,2} *$", "trl    0.8.6"),
+    Statement("pip freeze or collect_env", r"^(?:\[pip3?\]| *-)? *NAME ?==? ?V(?:[+=]\S+)? *$", "[pip3] trl==0.8.6"),
+    Statement("a banner", r"(?:^|[-:|\]] +|\. +)`?NAME`?(?: version *:?| *:| =) +v?V", "- `trl` version: 0.8.6"),
+    Statement("a complaint", r"(?:but found|but you have|Got) NAME(?:==| )V", "but found trl==0.8.6."),
+    Statement("a folder", r"[/\\]NAME-V[^/\\\s]*\.(?:egg|dist-info)", "/v/trl-0.8.6-py3.9.egg/trl/core.py"),
+    Statement("an install", r"Successfully installed (?:\S+ )*NAME-V", "Successfully installed a-1 trl-0.8.6"),
+    Statement(
         "pip's check", r"already satisfied: NAME[ <>=!~\[].*\(V[^()]*\)$", "already satisfied: trl in /v (0.8.6)"
     ),
 )

@@ -29,7 +29,8 @@
     const lines = log.replace(COLOUR, "").trimEnd().split(/[\r\n]+/);
     const error = lines.findLast((line) => ERROR_LINE.test(line));
     const line = (error ?? lines.at(-1)).trim();
-    const start = line.length > MAX_LINE_LENGTH ? Math.max(0, line.search(ERROR_LINE) - MAX_LINE_LENGTH / 5) : 0;
+    // In a log that was flattened to one line, the error starts with the word that marks it.
+    const start = line.length > MAX_LINE_LENGTH ? line.lastIndexOf(" ", line.search(ERROR_LINE)) + 1 : 0;
     const query = line.slice(start, start + MAX_LINE_LENGTH);
     const results = await search(query, RESULTS_FOR_A_LINE, false);
     return [
