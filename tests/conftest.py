@@ -54,3 +54,18 @@ def tracekb():
         )
 
     return run
+
+
+# `make quick` leaves out what needs a browser, a server or an install, and what starts a process for each test.
+SLOW_FIXTURES = {"browser", "server", "small_server", "site", "pyodide", "installed", "tracekb"}
+SLOW_PLACES = (
+    "reproductions/", "recipes/", "service/site/", "service/server/", "service/web/test_workers", "kb/run/",
+    "kb/authoring/test_draft", "kb/authoring/test_check", "kb/triage/", "kb/machine/", "kb/test_notebook",
+    "kb/tracebacks/test_printers", "test_entries", "test_secrets_everywhere",
+)  # fmt: skip
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if SLOW_FIXTURES & set(item.fixturenames) or item.nodeid.removeprefix("tests/").startswith(SLOW_PLACES):
+            item.add_marker(pytest.mark.slow)

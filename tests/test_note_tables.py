@@ -58,7 +58,7 @@ def test_a_missing_module_gets_its_pip_name(bundled, module, distribution):
     assert command_for(bundled, module) == f"python -m pip install {distribution}"
 
 
-@pytest.mark.parametrize("module", ["utils", "apex", "clip", "sklearn.cross_validation", "datasets", "mine"])
+@pytest.mark.parametrize("module", ["utils", "apex", "clip", "sklearn.cross_validation", "datasets.coco", "mine"])
 def test_no_command_installs_what_may_be_the_wrong_package(bundled, module):
     assert not re.search(rf"pip install \W?{module.partition('.')[0]}\b", command_for(bundled, module) or "")
 
