@@ -185,10 +185,22 @@ def _demote(
             continue
         others = [other for other in causes[:at] if other.role == "cause"]
         others += [other for other in live if other.entry.role == "symptom" and _leads_to(other, candidate, follows)]
+        others += [other for other in live if candidate.is_general and _crashed_before(other, candidate)]
         if others:
             candidate.role, candidate.reason = "symptom", f"it is a fallback, and yields to {others[0].entry.id}"
         elif any(_comes_first(error, candidate) for error in unexplained):
             candidate.role, candidate.reason = "symptom", "it is a fallback, and yields to an earlier unexplained error"
+
+
+def _crashed_before(crash: RankedEntry, fallback: RankedEntry) -> bool:
+    """A script goes on after one of its programs has crashed, and misses what that should have written.
+
+    run.sh: line 19: 4100 Aborted (core dumped) convert in.dat
+    rm: cannot remove 'out.dat': No such file or directory
+    """
+    first, later = crash.events[0], fallback.events[0]
+    is_signal = first.rule is not None and first.rule.signature.signal is not None
+    return is_signal and first.file is later.file and crash.order < fallback.order and not later.has_frames
 
 
 def _comes_first(error: Event, fallback: RankedEntry) -> bool:

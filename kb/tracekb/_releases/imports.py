@@ -118,8 +118,8 @@ def _never(case: Case, found: Presence, caller: Caller, module: str, name: str) 
         text = f"Correct the name{place}: the nearest in {code(module)} is {code(near)}."
     else:
         text = sentences(
-            f"Correct the name{place}: no release of {owner.name} since {owner.releases[0].date[:4]} has {code(name)}.",
+            f"Check the spelling of {code(name)}{place}. If it is right, the code was written for a modified "
+            f"{owner.name}, or one from before {owner.releases[0].date[:4]}: install the copy that its README names.",
             shadow,
-            "If it is spelled right, the code was written for a fork or a still older release.",
         )
     return Advice(reason, text)

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 
+from rapidfuzz.distance import OSA
+
 from tracekb._releases import facts, store
 from tracekb._releases.history import Library, after, library
 from tracekb._releases.libraries import DISTRIBUTIONS, PACKAGES
@@ -13,6 +15,8 @@ from tracekb._releases.libraries import DISTRIBUTIONS, PACKAGES
 MAX_STEPS = 12
 # How alike a misspelt name and a real one must be, from 0 to 1.
 NEAR = 0.8
+# Long names share most of their letters by design: `StableDiffusionImg2ImgPipeline`, `StableDiffusionInpaintPipeline`.
+MAX_TYPOS = 3
 EVERY = -1
 
 
@@ -243,7 +247,8 @@ def home_of(name: str, owner: Library, release: int) -> str | None:
     modules = [module for module in places(name).get(owner.name, ()) if existence(module, name) & release]
     homes = {module: {home for home, _, _ in _definitions(module, name, release)} for module in modules}
     if len(defined := set().union(*homes.values())) != 1:
-        return None
+        # Of several, a package has chosen one if it offers the name itself: `diffusers.utils`.
+        return next((one for one in modules if defined and all(home.startswith(f"{one}.") for home in defined)), None)
     home = defined.pop()
     # Another module that merely uses the name has it too, but only by accident.
     public = [module for module in modules if "._" not in module and homes[module]]
@@ -262,4 +267,5 @@ def nearest(module: str, name: str, release: int) -> str | None:
     """A real name of the module that begins as this one does, and is spelled nearly the same."""
     names = {other.lower(): other for other, modules in store.shard_of(name).items() if module in modules}
     close = (names[other] for other in get_close_matches(name.lower(), names, n=10, cutoff=NEAR))
-    return next((other for other in close if existence(module, other) & release), None)
+    typos = (other for other in close if OSA.distance(name, other, processor=str.lower) <= MAX_TYPOS)
+    return next((other for other in typos if existence(module, other) & release), None)

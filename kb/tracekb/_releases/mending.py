@@ -22,6 +22,8 @@ MAX_SUSPECTS = 3
 # A library that gave the name up longer than this before it went is seldom installed beside that release.
 SUSPECT_DAYS = 730
 
+_IF_IN_A_PACKAGE = "If the failing line is in another installed package, upgrade that one instead."
+
 
 @dataclass(frozen=True, slots=True)
 class Mismatch:
@@ -202,7 +204,7 @@ def _pin(mismatch: Mismatch) -> Advice:
         )
     else:
         newer = f"A newer {code(caller.name)} may do without it." if caller.kind == "other" else ""
-        others = _suspects(mismatch) if caller.kind == "unknown" else ""
+        others = (_suspects(mismatch) or _IF_IN_A_PACKAGE) if caller.kind == "unknown" else ""
         text = sentences(f"{mismatch.history} {_capital(back)}.", _at(mismatch, "Or {}."), newer, others)
     return Advice(mismatch.reason, text, with_dependents(case, owner.name, specifier))
 

@@ -76,3 +76,12 @@ def test_a_cycle_in_explains_still_gives_an_answer():
 )
 def test_each_verdict(log, verdict):
     assert BASE.match(log).verdict == verdict
+
+
+def test_a_general_error_of_the_script_after_a_crash_follows_from_that_crash():
+    base = base_of(
+        missing=entry_text("file is missing", fallback=True), abort=entry_text({"signal": 6}, role="symptom")
+    )
+    crash, cleanup = "run.sh: line 9: 4100 Aborted (core dumped) convert in.dat\n", "rm: file is missing\n"
+    assert base.match(crash + cleanup).root.entry == "abort"
+    assert base.match(cleanup + crash).root.entry == "missing"

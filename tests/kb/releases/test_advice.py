@@ -260,3 +260,18 @@ for error in ("RuntimeError: CUDA out of memory.", "KeyError: 'label'", "TypeErr
 assert "tracekb._releases.store" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_name_that_no_release_has_is_not_swapped_for_another_that_only_looks_alike(bundled):
+    text = bundled.match("ImportError: cannot import name 'StableDiffusionInkwashPipeline' from 'diffusers'").step.text
+    assert "modified diffusers" in text and "Inpaint" not in text
+
+
+def test_a_name_with_several_definitions_is_offered_from_the_package_that_chose_one(bundled):
+    step = bundled.match("ImportError: cannot import name 'load_image' from 'diffusers'").step
+    assert step.text == "Import `load_image` from `diffusers.utils`."
+
+
+def test_a_pin_for_a_paste_without_frames_says_that_the_caller_may_be_a_package(bundled):
+    text = bundled.match("AttributeError: module 'scipy.misc' has no attribute 'central_diff_weights'").step.text
+    assert "upgrade that" in text
