@@ -1,6 +1,6 @@
 """Speed and memory of matching, as ratios within one run.
 
-Usage: python tests/benchmarks/matching.py [--megabytes 200] [--cases LARGE.jsonl --clones DIR]
+Usage: python tests/benchmarks/matching.py [--megabytes 200] [--cases LARGE.jsonl --jobs JOBS.jsonl --clones DIR]
 
 The real logs are those of over 200 kB that the cases point to, by repository, commit and path.
 """
@@ -48,7 +48,7 @@ def show(what, ours, theirs, target, unit="s"):
 
 def start_up(folder):
     flask = measure(sys.executable, "-c", "import flask", runs=10)[0]
-    for kind, text, target in (("known", LAST_WORDS, 2), ("unknown", "KeyError: 'checkpoint tensor shard'\n", 4)):
+    for kind, text, target in (("known", LAST_WORDS, 1.2), ("unknown", "KeyError: 'checkpoint tensor shard'\n", 1.2)):
         (folder / kind).write_text(text)
         yield show(f"short {kind} paste / import flask", measure(*MATCH, folder / kind, runs=10)[0], flask, target)
 
@@ -64,13 +64,24 @@ def without_start_up(path, *bases, runs=5):
     return times
 
 
-def real_logs(folder, cases, clones):
+def laid_out(folder, cases, clones, least_bytes):
+    """The cases' logs as files. One whose repository has not been cloned is left out."""
     folder.mkdir()
     for case in map(json.loads, cases.read_text().splitlines()):
-        if case["bytes"] > REAL_BYTES:
-            clone = clones / case["repo"].replace("/", "+") / "repo"
+        clone = clones / case["repo"].replace("/", "+") / "repo"
+        if case["bytes"] > least_bytes and clone.exists():
             log = subprocess.check_output(["git", "-C", clone, "show", f"{case['commit']}:{case['path']}"])
             (folder / f"{case['name']}.log").write_bytes(log)
+    return folder
+
+
+def triage(folder):
+    logs = list(folder.iterdir())
+    label = f"triage of {len(logs)} logs, {sum(log.stat().st_size for log in logs) / 1e6:.0f} MB / grep"
+    yield show(label, measure(MATCH[0], "triage", "--json", folder)[0], measure(*GREP, *logs, runs=5)[0], 35)
+
+
+def real_logs(folder):
     logs = list(folder.iterdir())
     label = f"{len(logs)} real logs, {sum(log.stat().st_size for log in logs) / 1e6:.0f} MB"
     yield show(f"{label} / grep", *without_start_up(folder, tracekb.load()), measure(*GREP, *logs, runs=5)[0], 25)
@@ -132,6 +143,7 @@ def more_entries(folder, log, related):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cases", type=Path, help="the cases that point to real logs")
+    parser.add_argument("--jobs", type=Path, help="such cases, to triage")
     parser.add_argument("--clones", type=Path, help="their repositories, each at DIR/owner+name/repo")
     parser.add_argument("--megabytes", type=float, default=200)
     arguments = parser.parse_args()
@@ -144,7 +156,9 @@ def main():
         # A child's peak memory starts at its parent's, so memory is measured while this process is small.
         results = [*start_up(folder), *growth(folder, size), *healthy(folder, size)]
         if arguments.cases:
-            results += real_logs(folder / "real", arguments.cases, arguments.clones)
+            results += real_logs(laid_out(folder / "real", arguments.cases, arguments.clones, REAL_BYTES))
+        if arguments.jobs:
+            results += triage(laid_out(folder / "jobs", arguments.jobs, arguments.clones, 0))
         results += [*costly(folder), *many_ranks(folder)]
         log = write_log(folder / "log", size / 4)
         for related in (False, True):

@@ -15,7 +15,7 @@ from tracekb._entries.bundled import bundled_folder
 from tracekb._entries.loading import load_entries
 from tracekb._entries.model import FIX, Entry, command_of, notes_of
 from tracekb._entries.printed import Sighting, read_record, write_record
-from tracekb._releases.generator import index
+from tracekb._releases.generator import cache_option, index
 from tracekb._releases.libraries import PACKAGES
 from tracekb._text.excerpts import first_item
 from tracekb._text.fold import fold
@@ -113,13 +113,7 @@ def _latest(sightings: Iterable[Sighting]) -> Sighting | None:
 
 
 @click.command()
-@click.option(
-    "--cache",
-    type=click.Path(file_okay=False, path_type=Path),
-    default=Path.home() / ".cache" / "tracekb-releases",
-    show_default=True,
-    help="Keeps the downloads.",
-)
+@cache_option
 def main(cache: Path) -> None:
     """Rewrite the record of the releases that print each message, and list what is outdated."""
     entries, before = load_entries([]), read_record(bundled_folder())

@@ -86,6 +86,7 @@ class Window:
         self.work = 0
         self._cleaned: dict[bytes, list[Part]] = {}
         self._widths: dict[int, int] = {}
+        self._wrapped: dict[int, bool] = {}
         self._lines: dict[int, list[Line]] = {}
         self._tags = Tags(self.distinct, self.raw)
         self._lanes: dict[str | None, list[int]] = {}
@@ -278,6 +279,11 @@ class Window:
 
     def _is_wrapped(self, row: int) -> bool:
         """Whether a terminal broke the line at this row's end."""
+        if row not in self._wrapped:
+            self._wrapped[row] = self._runs_on(row)
+        return self._wrapped[row]
+
+    def _runs_on(self, row: int) -> bool:
         width = self._width(row)
         if width not in WRAP_WIDTHS or not 0 < self._width(row + 1) <= width or self._width(row - 1) > width:
             return False

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from tracekb._releases import store
-from tracekb._releases.generator import archives, index, merge, pruning, writing
+from tracekb._releases.generator import archives, cache_option, index, merge, pruning, writing
 from tracekb._releases.libraries import PACKAGES
 from tracekb._tracebacks import owners
 
@@ -15,13 +15,7 @@ NEWEST_SYNTAX = (3, 13)
 
 
 @click.command()
-@click.option(
-    "--cache",
-    type=click.Path(file_okay=False, path_type=Path),
-    default=Path.home() / ".cache" / "tracekb-releases",
-    show_default=True,
-    help="Keeps the downloads and what was read from them, so that a later run adds only what is new.",
-)
+@cache_option
 def main(cache: Path) -> None:
     """Rewrite the tables of library releases."""
     if sys.version_info < NEWEST_SYNTAX:
