@@ -55,4 +55,4 @@ def test_a_workers_bug_is_found_at_its_line(bundled, job):
 @pytest.mark.parametrize(("job", "sign"), [("DataLoader", "DataLoader's worker"), ("torchrun", "Look at rank 1")])
 def test_a_stall_is_found_at_its_line(job, sign):
     log = log_of(job, "threading.Event().wait()", "tracekb run --stall 15s --stall-signal KILL -- ")
-    assert "[job-hung]\n  train.py:3, in fault" in log and sign in log
+    assert "\n  train.py:3, in fault  (" in log and "[job-hung]" in log and sign in log

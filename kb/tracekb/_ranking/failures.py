@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from tracekb._diagnosis.failure import Explanation, Failure, Subject
 from tracekb._entries.model import FIX, EntrySignature, has_formulas
@@ -72,8 +73,6 @@ class Failures:
         rows = [without_noise(row) for row in (*at.before, *at.after)]
         further = traceback.message.split("\n")[1:] if traceback else []
         own = [at.text, *([traceback.text] if traceback and traceback.text not in at.text else []), *further]
-        events = [other for other in self._history.events if other.outlived != Outlived.EARLIER_ATTEMPT]
-        others = dict.fromkeys(shortened(other.at.text, _OTHERS_WIDTH) for other in events[-_OTHERS:])
         where = where_of(at)
         facts = facts_about(event, self._history)
         if traceback and traceback.frames:
@@ -81,11 +80,16 @@ class Failures:
         facts = {name: mask(value) if type(value) is str else value for name, value in facts.items()}
         return Subject(
             message=mask("\n".join([*own, *rows[len(at.before) :][:4]])),
-            elsewhere=mask("\n".join([*rows, *others])),
+            elsewhere=mask("\n".join(rows)) + "\n" + self._other_errors,
             values={**facts, **shown_values(dict(at.values if values is None else values), at)},
             exception=shown_exception(traceback) if traceback else None,
             where=where and shown_frame(where),
         )
+
+    @cached_property
+    def _other_errors(self) -> str:
+        events = [event for event in self._history.events if event.outlived != Outlived.EARLIER_ATTEMPT]
+        return mask("\n".join(dict.fromkeys(shortened(event.at.text, _OTHERS_WIDTH) for event in events[-_OTHERS:])))
 
     def _explanation(self, event: Event) -> Explanation | None:
         found = event.at.traceback and best_explanation(self._plain_bugs, event.at.traceback)
