@@ -58,7 +58,8 @@ def test_the_horovod_log_is_thread_limit_with_its_three_symptoms_below(installed
     }
 
 
-def test_the_readmes_first_example_prints_what_it_shows(installed, tmp_path):
+def test_the_readmes_first_example_prints_what_it_shows(installed, tmp_path, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "110")
     shutil.copy(JOB_LOG, tmp_path / "job.log")
     shown = re.search(r"(?s)```console\n\$ tracekb match job.log\n(.*?)```", README)[1]
     assert run(installed / "bin/tracekb", "match", "job.log", cwd=tmp_path) == shown

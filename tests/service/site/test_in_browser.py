@@ -39,6 +39,7 @@ def test_a_paste_hands_its_last_error_line_to_search_and_leads_to_an_entry(home)
 
 def test_a_link_to_the_page_under_the_search_results_shows_that_page(home):
     home.get_by_role("link", name="Diagnose").click()
+    home.wait_for_load_state()
     home.fill("#log", UNKNOWN)
     for name in ("Diagnose", "tracekb"):
         home.get_by_role("searchbox").fill("lease lapsed")
@@ -50,6 +51,7 @@ def test_a_link_to_the_page_under_the_search_results_shows_that_page(home):
         home.get_by_role("searchbox").fill("lease lapsed")
         home.locator("#found a").first.click()
         expect(home.get_by_role("heading", level=1)).to_have_text("The feature store lease has lapsed")
+        home.wait_for_load_state()
     home.reload()
     expect(home.get_by_role("heading", level=1)).to_have_text("The feature store lease has lapsed")
 

@@ -113,6 +113,8 @@
     if (location.hash !== "#main") restoreSearch();
     showTitle();
   });
-  if (history.state?.query) restoreSearch();
+  // The field can be typed into before this script has loaded.
+  if (field.value) showResults();
+  else if (history.state?.query) restoreSearch();
   showTitle();
 })();
