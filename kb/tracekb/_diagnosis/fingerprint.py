@@ -24,6 +24,10 @@ _NUMBER = regex(r"\d+(?![A-Z])")
 MAX_DIGITS = 2
 
 
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
 def fingerprint_of(kind: str, root: Failure, values: Mapping[str, str]) -> str:
     """`kind` stands for the entry, or the error's template and place. `values` are those of the signature that hit."""
     message = root.exception.message.partition("\n")[0] if root.exception and root.exception.type else root.text
@@ -32,7 +36,7 @@ def fingerprint_of(kind: str, root: Failure, values: Mapping[str, str]) -> str:
     given = (value.strip("'\"`") for name, value in values.items() if name in _PLACEHOLDERS)
     names += [value for value in given if re.fullmatch(r"[\w.+-]+", value)]
     about = sorted(set(filter(None, map(_without_numbers, names))))
-    return hashlib.sha256("\n".join((kind, *about)).encode()).hexdigest()[:12]
+    return digest("\n".join((kind, *about)))
 
 
 def _without_numbers(name: str) -> str:

@@ -160,6 +160,11 @@ class Diagnosis:
         return headline_of(self)
 
     @property
+    def root_match(self) -> Match | None:
+        """The match of the entry that knows the root, if one does."""
+        return next((match for match in self.matches if self.root and match.id == self.root.entry), None)
+
+    @property
     def short(self) -> ShortAnswer:
         """What to show first: the error, the reason and the step."""
         return short_answer_of(self)

@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from tracekb._diagnosis.model import Diagnosis, Evidence, Unexplained
     from tracekb._diagnosis.process import Process
 
-CUT_OFF = "The traceback stops before the line that names the error. Find the rest of it, and try again with that."
+STOPS_SHORT = "The traceback stops before the line that names the error."
+CUT_OFF = f"{STOPS_SHORT} Find the rest of it, and try again with that."
 NO_ERROR = "Nothing in this log looks like an error. That does not say that the job succeeded."
 CAUSE_ELSEWHERE = "The cause is in another log, or in a part of this one that was left out."
 EARLIER_RUN = "The last run in this log shows no error. This ended the one before it."
@@ -45,14 +46,14 @@ def short_answer_of(diagnosis: Diagnosis) -> ShortAnswer:
     root, step, lead = diagnosis.root, diagnosis.step, diagnosis.lead
     if root is None or step is None:
         return _without_a_root(diagnosis)
-    named = next((match for match in diagnosis.matches if match.id == root.entry), None)
+    named = diagnosis.root_match
     label = "Follow-on error" if named and named.role == "symptom" else ""
     if named and diagnosis.verdict == "cause":
         label = "Likely cause" if named.is_only_likely else "Root cause"
     elif not named and step.reason:
         label = name_of(root) if root.exception else ""
     entry = root.explanation.id if root.explanation else root.entry
-    reason = step.reason or (CUT_OFF.partition(". ")[0] + "." if diagnosis.notice == CUT_OFF else UNEXPLAINED)
+    reason = step.reason or (STOPS_SHORT if diagnosis.notice == CUT_OFF else UNEXPLAINED)
     headline = f"{diagnosis.independent} separate failures. The first:" if diagnosis.independent else ""
     owner = next((match.owner for match in (named, lead) if match), None)
     return ShortAnswer(headline, root, label, entry, reason, step.text, step.command, owner)

@@ -1,10 +1,10 @@
 """Turns a ranking into the diagnosis that callers get."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from tracekb._diagnosis.failure import Failure
+from tracekb._diagnosis.fingerprint import digest
 from tracekb._diagnosis.model import Diagnosis, Evidence, Match, Unexplained
 from tracekb._diagnosis.process import Process
 from tracekb._entries.model import CONFIRM, FIX, has_formulas
@@ -51,7 +51,7 @@ def diagnosis_of(ranking: Ranking, history: History, failures: Failures, kb_vers
         matches=matches,
         unexplained=_errors(ranking.unexplained, cause_order),
         outlived=_errors(ranking.outlived, -1),
-        fingerprint=hashlib.sha256(failure.encode()).hexdigest()[:12],
+        fingerprint=digest(failure),
         kb_version=kb_version,
         root=root,
         lead=lead,

@@ -42,7 +42,7 @@ def advised(
     diagnosis = replace(diagnosis, root=explained, chain=chain)
     step = step_for(Situation(diagnosis, explained, job, advice.get(root.entry or "") or on_the_bug, sights))
     facts = tuple(mask(fact) for sight in sights for fact in sight.facts)
-    values = next((match.evidence[0].values for match in matches if match.id == root.entry), {})
+    values = named.evidence[0].values if (named := diagnosis.root_match) else {}
     return replace(
         diagnosis,
         step=step,

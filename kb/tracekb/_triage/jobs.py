@@ -113,7 +113,7 @@ def _outcome(job: str, diagnosis: Diagnosis) -> Outcome:
         return Outcome(job, diagnosis.verdict, None, title, diagnosis.fingerprint, ending=ending)
     outcome = Outcome(job, fingerprint=diagnosis.fingerprint, where=root.where, host=root.host, time=diagnosis.time)
     outcome = outcome._replace(message=root.text, step=diagnosis.step, owner=diagnosis.short.owner)
-    if match := next((match for match in diagnosis.matches if match.id == root.entry), None):
+    if match := diagnosis.root_match:
         return outcome._replace(verdict=diagnosis.verdict, id=match.id, title=match.title, action=match.action)
     title = root.text
     if root.exception and root.exception.cut_off:
