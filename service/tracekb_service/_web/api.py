@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import partial
 from importlib.resources import files
 from typing import Any
 
@@ -12,10 +13,12 @@ from werkzeug.http import HTTP_STATUS_CODES
 import tracekb
 from tracekb_service._web import metrics as _metrics
 from tracekb_service._web.state import state
+from tracekb_service._web.tasks import as_json, as_markdown
 from tracekb_service._web.upload import read_api_upload
 
 DEFAULT_RESULTS = 10
 MAX_RESULTS = 100
+_MEDIA_TYPES = {"json": "application/json", "markdown": "text/markdown; charset=utf-8"}
 
 api = Blueprint("api", __name__)
 
@@ -45,12 +48,12 @@ def _parameter(name: str, default: str | None = None) -> str:
 def match() -> Response:
     service = state()
     form = _parameter("format", "json")
-    if form not in ("json", "markdown"):
+    if form not in _MEDIA_TYPES:
         raise BadRequest("The parameter 'format' must be json or markdown.")
-    diagnosis = service.diagnose(read_api_upload(request, service.settings.max_log_bytes))
-    if form == "markdown":
-        return Response(diagnosis.to_markdown(service.base_url), mimetype="text/markdown")
-    return _json(diagnosis.to_dict())
+    task = as_json if form == "json" else partial(as_markdown, service.base_url)
+    answer = service.run(task, read_api_upload(request, service.settings.max_log_bytes))
+    service.metrics.count_diagnosis(answer.verdict, answer.entry_ids)
+    return Response(answer.text, content_type=_MEDIA_TYPES[form])
 
 
 @api.get("/api/v1/search")

@@ -2,8 +2,6 @@
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector, generate_latest
 
-from tracekb import Diagnosis
-
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 # A traceback takes about a millisecond, and a log at the size limit takes seconds.
 _BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10)
@@ -24,10 +22,10 @@ class Metrics:
         self._requests.labels(method, route, status).inc()
         self._latency.labels(route).observe(seconds)
 
-    def count_diagnosis(self, diagnosis: Diagnosis) -> None:
-        self._verdicts.labels(diagnosis.verdict).inc()
-        for match in diagnosis.matches:
-            self._matches.labels(match.id).inc()
+    def count_diagnosis(self, verdict: str, entry_ids: list[str]) -> None:
+        self._verdicts.labels(verdict).inc()
+        for entry_id in entry_ids:
+            self._matches.labels(entry_id).inc()
 
     def exposition(self) -> bytes:
         return generate_latest(self._registry)

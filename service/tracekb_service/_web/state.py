@@ -6,11 +6,11 @@ from functools import partial
 from flask import current_app, request
 from werkzeug.exceptions import BadRequest, NotFound
 
-from tracekb import Diagnosis, Entry, KnowledgeBase, SearchResult
+from tracekb import Entry, KnowledgeBase, SearchResult
 from tracekb_service._settings import Settings
 from tracekb_service._web.metrics import Metrics
 from tracekb_service._web.reload import Current
-from tracekb_service._web.tasks import T, Task, diagnose_once, perform
+from tracekb_service._web.tasks import T, Task, perform
 from tracekb_service._web.upload import Upload
 from tracekb_service._web.workers import Workers
 
@@ -38,11 +38,6 @@ class State:
         """In a worker if there are any. Another WSGI server has processes and timeouts of its own."""
         work = partial(perform, task, self.settings.max_log_bytes, upload.exit_code, context)
         return self.workers.run(self.base, work, upload.body) if self.workers else work(self.base, upload.body())
-
-    def diagnose(self, upload: Upload, context: int = 0, task: Task[Diagnosis] = diagnose_once) -> Diagnosis:
-        diagnosis = self.run(task, upload, context)
-        self.metrics.count_diagnosis(diagnosis)
-        return diagnosis
 
     def search(self, query: str, limit: int) -> list[SearchResult]:
         if len(query) > MAX_QUERY_LENGTH:

@@ -1,7 +1,8 @@
 """What is done with a body, in a worker or in the web process: the one call from the service into the matcher."""
 
+import json
 from collections.abc import Callable
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from werkzeug.exceptions import BadRequest, RequestEntityTooLarge
 
@@ -15,8 +16,26 @@ T = TypeVar("T")
 Task = Callable[[Logs, Callable[[Logs], Diagnosis]], T]
 
 
-def diagnose_once(logs: Logs, diagnose: Callable[[Logs], Diagnosis]) -> Diagnosis:
-    return diagnose(logs)
+class Answer(NamedTuple):
+    """A diagnosis as the API sends it, and what the metrics count of it. Text is far cheaper to pickle than frames."""
+
+    text: str
+    verdict: str
+    entry_ids: list[str]
+
+
+def as_json(logs: Logs, diagnose: Callable[[Logs], Diagnosis]) -> Answer:
+    diagnosis = diagnose(logs)
+    return Answer(json.dumps(diagnosis.to_dict()) + "\n", diagnosis.verdict, entry_ids(diagnosis))
+
+
+def as_markdown(base_url: str, logs: Logs, diagnose: Callable[[Logs], Diagnosis]) -> Answer:
+    diagnosis = diagnose(logs)
+    return Answer(diagnosis.to_markdown(base_url), diagnosis.verdict, entry_ids(diagnosis))
+
+
+def entry_ids(diagnosis: Diagnosis) -> list[str]:
+    return [match.id for match in diagnosis.matches]
 
 
 def perform(task: Task[T], limit: int, exit_code: int | None, context: int, base: KnowledgeBase, body: Body) -> T:

@@ -13,7 +13,7 @@ from tracekb_service._pages.links import Links
 from tracekb_service._pages.packaged import MEDIA_TYPES, SERVICE_SCRIPTS, SHARED_ASSETS, packaged_text, samples
 from tracekb_service._pages.result import CONTEXT_LINES
 from tracekb_service._web.state import state
-from tracekb_service._web.tasks import Task
+from tracekb_service._web.tasks import Task, entry_ids
 from tracekb_service._web.upload import Upload, read_page_upload
 
 SEARCH_RESULTS = 20
@@ -47,7 +47,8 @@ def home() -> Response:
         elif sample := samples().get(request.args.get("sample", "")):
             upload = Upload(sample.log.encode(), typed=sample.log)
         if upload:
-            diagnosis = service.diagnose(upload, CONTEXT_LINES, diagnosis_of)
+            diagnosis = service.run(diagnosis_of, upload, CONTEXT_LINES)
+            service.metrics.count_diagnosis(diagnosis.verdict, entry_ids(diagnosis))
     except HTTPException as error:
         refusal, status = error.description, error.code or 400
     # The page's script asks for the result alone, and so keeps the paste where it is.
