@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from tracekb import TracekbError
 from tracekb._text.urls import check_base_url
+from tracekb._workers import usable_cores
 
 DEFAULT_MAX_LOG_SIZE = "32M"
 # Several times what an ordinary log at the size limit takes, and below the 60 s after which proxies give up.
@@ -46,8 +47,7 @@ def read_settings(
 
 
 def read_workers(workers: int | str | None) -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    text = str(os.environ.get("TRACEKB_WORKERS") or cores if workers is None else workers)
+    text = str(os.environ.get("TRACEKB_WORKERS") or usable_cores() if workers is None else workers)
     if not re.fullmatch(r"[1-9][0-9]{0,2}", text):
         raise TracekbError(f"the number of workers must be from 1 to 999, not {text!r}")
     return int(text)

@@ -52,10 +52,11 @@ def home() -> Response:
     except HTTPException as error:
         refusal, status = error.description, error.code or 400
     # The page's script asks for the result alone, and so keeps the paste where it is.
+    has_box = "result" not in request.args
     response = _page(
-        "result.html" if "result" in request.args else "index.html",
+        "index.html" if has_box else "result.html",
         status,
-        typed=upload.typed if upload else "",
+        typed=upload.typed if upload and has_box else "",
         diagnosis=diagnosis,
         comment=diagnosis.to_markdown(service.base_url, whole=True) if diagnosis else "",
         refusal=refusal,
