@@ -1,4 +1,8 @@
-"""Gives each kind of request its own threads. In waitress's one queue, /healthz would wait behind every log."""
+"""Gives each kind of request its own threads.
+
+In waitress's one queue, /healthz would wait behind every log; and with a thread for each log that may wait, it would
+still take seconds among searches.
+"""
 
 from typing import Any
 

@@ -1,4 +1,9 @@
-"""Runs the app on waitress until it is told to stop."""
+"""Runs the app on waitress until it is told to stop.
+
+waitress takes in a whole upload, to disk if it is large, before it gives the request a thread. Under gunicorn, cheroot
+or uvicorn with a2wsgi, stalled uploads take every thread, and Hypercorn holds them all in memory. Its own `serve`
+drops an upload in progress at a signal, so the loop is run from here.
+"""
 
 import errno
 import logging
@@ -7,6 +12,8 @@ import signal
 import socket
 import sys
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 from urllib.parse import unquote
 
@@ -29,7 +36,7 @@ _MAX_CONNECTIONS = 480
 _IDLE_SECONDS = 60
 # Below the 30 s after which Kubernetes kills a pod.
 _GRACE_SECONDS = 25
-# At shutdown, an upload that has been silent this long is not waited for.
+# At shutdown, a connection that has been silent this long is not waited for.
 _STALLED_SECONDS = 3
 
 _log = logging.getLogger("tracekb.service")
@@ -82,35 +89,40 @@ def _serve(app: Flask, host: str, listener: socket.socket, lanes: Any) -> None:
         recv_bytes=2**16,
         max_request_body_size=sys.maxsize,  # The channel below enforces the limit.
     )
-    server.channel_class = channel_class(state.settings.max_log_bytes, sockets)
-
-    signals: list[int] = []
-
-    def on_signal(number: int, _frame: object) -> None:
-        signals.append(number)
-        server.pull_trigger()
-
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, on_signal)
+    server.channel_class = channel_class(state.settings.max_log_bytes)
 
     address = f"[{host}]" if ":" in host else host
-    print(f"Serving {len(state.base.entries)} entries on http://{address}:{server.effective_port}{prefix}/", flush=True)
-    while not signals:
-        wasyncore.loop(timeout=1, use_poll=True, map=sockets, count=1)
+    url = f"http://{address}:{server.effective_port}{prefix}/"
+    with _stop_signals(server.pull_trigger) as signals:
+        print(f"Serving {len(state.base.entries)} entries on {url}", flush=True)
+        while not signals:
+            wasyncore.loop(timeout=1, use_poll=True, map=sockets, count=1)
 
-    # Not server.close(), which also closes the pipe by which workers wake this loop.
-    wasyncore.dispatcher.close(server)
-    deadline = time.monotonic() + _GRACE_SECONDS
-    while len(signals) < 2 and time.monotonic() < deadline:
-        wasyncore.loop(timeout=0.05, use_poll=True, map=sockets, count=1)
-        if not any(map(_in_flight, server.active_channels.values())):
-            break
-    server.task_dispatcher.shutdown(timeout=1)
+        # Not server.close(), which also closes the pipe by which threads wake this loop.
+        wasyncore.dispatcher.close(server)
+        server.adj.channel_timeout = _STALLED_SECONDS
+        deadline = time.monotonic() + _GRACE_SECONDS
+        while server.active_channels and len(signals) < 2 and time.monotonic() < deadline:
+            server.maintenance(time.time())  # Closes the connections that are past `channel_timeout`.
+            wasyncore.loop(timeout=0.05, use_poll=True, map=sockets, count=1)
+    lanes.shutdown(timeout=1)
 
 
-def _in_flight(channel: Any) -> bool:
-    transferring = channel.request is not None or channel.total_outbufs_len
-    return bool(channel.requests or (transferring and time.time() - channel.last_activity < _STALLED_SECONDS))
+@contextmanager
+def _stop_signals(wake: Callable[[], None]) -> Iterator[list[int]]:
+    """Collects SIGTERM and SIGINT, and then gives the calling program its own handlers back."""
+    received: list[int] = []
+
+    def collect(number: int, _frame: object) -> None:
+        received.append(number)
+        wake()
+
+    previous = {number: signal.signal(number, collect) for number in (signal.SIGTERM, signal.SIGINT)}
+    try:
+        yield received
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -1,6 +1,7 @@
 import os
 import signal
 import socket
+import sys
 import time
 from contextlib import ExitStack
 
@@ -8,7 +9,7 @@ import pytest
 
 from command import PATIENCE
 from service.material import HOROVOD, TEAM_LOG, form, healthy, write_entry
-from service.running import read_answer, run, serving
+from service.running import ENVIRONMENT, read_answer, run, serving, started
 
 LOG = HOROVOD.encode()
 
@@ -90,6 +91,38 @@ def test_a_signal_finishes_the_requests_in_flight(tmp_path, number):
         assert [read_answer(connection).json["verdict"] for connection in connections] == ["cause"] * 6
         assert server.process.wait(PATIENCE) == 0
     assert "Traceback" not in server.log.read_text()
+
+
+def test_after_a_signal_a_kept_connection_gets_one_more_answer_and_is_told_to_close(tmp_path):
+    request = b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n"
+    with serving(tmp_path) as server, socket.create_connection(("127.0.0.1", server.port), PATIENCE) as connection:
+        connection.sendall(request)
+        assert read_answer(connection).headers["Connection"] is None
+        connection.sendall(request[:10])
+        server.process.terminate()
+        wait_until_refused(server.port)
+        connection.sendall(request[10:])
+        answer = read_answer(connection)
+        assert (answer.status, answer.headers["Connection"]) == (200, "close")
+        assert server.process.wait(PATIENCE) == 0
+
+
+def test_a_script_has_its_own_signal_handlers_again_after_serve(tmp_path):
+    script = (
+        "import signal; from tracekb_service import *; serve(create_app(), '127.0.0.1', 0)\n"
+        "assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL\n"
+    )
+    with started([sys.executable, "-c", script], tmp_path, ENVIRONMENT) as server:
+        server.process.terminate()
+        assert server.process.wait(PATIENCE) == 0
+
+
+def test_an_upload_that_is_cut_off_is_not_diagnosed(server):
+    for length in (f"Content-Length: {len(LOG) + 1}\r\n\r\n", f"Transfer-Encoding: chunked\r\n\r\n{len(LOG):x}\r\n"):
+        with socket.create_connection(("127.0.0.1", server.port), PATIENCE) as connection:
+            connection.sendall(f"POST /api/v1/match HTTP/1.1\r\nHost: localhost\r\n{length}".encode() + LOG)
+            connection.shutdown(socket.SHUT_WR)
+            assert connection.recv(100) == b""
 
 
 def test_the_access_log_holds_no_paste(server):
