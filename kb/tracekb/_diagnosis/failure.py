@@ -1,7 +1,7 @@
 """One error in full: its line, its exception, and its place in the user's code."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 # Numbered lines of the log around an error.
@@ -29,7 +29,13 @@ class Frame:
         return self.file.replace("\\", "/").rpartition("/")[2] + (f":{self.line}" if self.line else "")
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        return {
+            "file": self.file,
+            "line": self.line,
+            "function": self.function,
+            "code": self.code,
+            "package": self.package,
+        }
 
 
 def frame_at_fault(exception_type: str | None, frames: Sequence[Frame]) -> Frame | None:

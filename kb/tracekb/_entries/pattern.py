@@ -9,6 +9,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
+from tracekb._text.fold import squeezed
 from tracekb._text.markup import SIGNATURE_SYNTAX
 
 # What a value of each kind looks like.
@@ -26,7 +27,6 @@ GAP_CHARACTERS = 600
 # Bounds the work on a text that repeats a pattern's start without end.
 MAX_TRIES = 20
 
-_NOT_ALPHANUMERIC = bytes(byte for byte in range(256) if not bytes([byte]).isalnum())
 _QUOTES = "'\"`‘’“”"
 # Words also end inside a name: "Broken|Pipe|Error", "OS|Error", "cudnn|64".
 _WORD_EDGE = r"(?-i:(?<![A-Za-z])|(?![A-Za-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]))"
@@ -90,10 +90,13 @@ def places_of(pattern: str, text: str) -> Iterator[Found]:
     Case, spacing and the style of quotes do not count. Punctuation in the pattern must be there, and any may stand
     between its letters: `out of memory` finds "OUT_OF_MEMORY", and `.so` does not find "so".
     """
-    if _squeezed(longest_literal(pattern)) not in _squeezed_text(text):
+    # A note's text may be a megabyte of log. Its letters alone show quickly whether to look, and from where on.
+    letters_before = list(map(_squeezed_text(text).find, _squeezed_literals(pattern)))
+    if -1 in letters_before:
         return
+    earliest = max(letters_before) - len(pattern) - GAP_CHARACTERS * len(letters_before)
     first, *rest = _compiled(pattern)
-    for start in islice(first.finditer(text), MAX_TRIES if rest else None):
+    for start in islice(first.finditer(text, max(0, earliest)), MAX_TRIES if rest else None):
         found = [start]
         for part in rest:
             following = part.search(text, found[-1].end())
@@ -107,13 +110,13 @@ def places_of(pattern: str, text: str) -> Iterator[Found]:
             yield Found(start.start(), found[-1].end(), values)
 
 
-def _squeezed(text: str) -> bytes:
-    """Its ASCII letters and digits. A note's text may be megabytes of log, and this is quicker than `fold`."""
-    return text.encode(errors="ignore").lower().translate(None, _NOT_ALPHANUMERIC)
+@lru_cache(maxsize=8192)
+def _squeezed_literals(pattern: str) -> list[bytes]:
+    return [squeezed(literal) for literal, _ in runs_of(pattern)]
 
 
 # An entry tries many patterns on each of a few texts.
-_squeezed_text = lru_cache(maxsize=4)(_squeezed)
+_squeezed_text = lru_cache(maxsize=4)(squeezed)
 
 
 @lru_cache(maxsize=2048)

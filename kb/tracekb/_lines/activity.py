@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import compress, islice
 from typing import Literal, NamedTuple
 
-from tracekb._lines.progress import MAY_BE_SIGN, SIGN_REACH, is_bookkeeping, is_step, sign_of, speaks_of_trouble
+from tracekb._lines.progress import SIGN_REACH, is_bookkeeping, is_step, may_be_sign, sign_of, speaks_of_trouble
 from tracekb._lines.severity import may_be_grave
 from tracekb._lines.timestamps import Moment, moment_of
 from tracekb._logs.cleanup import prefix_of, without_noise
@@ -126,7 +126,7 @@ def _possible_signs(window: Window, rows: range) -> Iterator[int]:
 
 
 def _may_be_sign(window: Window, outline: bytes) -> bool:
-    if b"/[" not in outline and not MAY_BE_SIGN.search(window.folds[outline], 0, SIGN_REACH):
+    if b"/[" not in outline and not may_be_sign(window.folds[outline][:SIGN_REACH]):
         return False
     # An exit code is a sign if it is 0, a status of HTTP if it starts with 2, and a counter if it is not 0.
     ones = window.samples[outline][: 2 * SIGN_REACH].translate(_ALL_DIGITS_ONE)

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 from tracekb._lines.origin import rank_named
 from tracekb._lines.timestamps import Moment, moment_of
 from tracekb._logs.cleanup import without_noise
+from tracekb._text.fold import finder_of
 from tracekb._text.patterns import NamedPattern, any_of, regex
 
 # A sign stands early in its line.
@@ -54,10 +55,10 @@ SHUTDOWNS = (
 )
 _STEP, _SERVED, _FINISH, _SHUTDOWN = map(any_of, (STEPS, SERVED, FINISHES, SHUTDOWNS))
 # Every sign but a progress bar holds one of these in its coarse fold.
-MAY_BE_SIGN = regex(
-    rb"epoch|step|iter|loss|batch|finished|complete|done|took|succe|trainruntime|code|status|http|throughput"
-    rb"|shut|exiting"
-)
+may_be_sign = finder_of(
+    "epoch", "step", "iter", "loss", "batch", "finished", "complete", "done", "took", "succe", "train_runtime", "code",
+    "status", "http", "throughput", "shut", "exiting",
+)  # fmt: skip
 # `top1_error 0.3` and `error: 0.04` are metrics.
 _TROUBLE = regex(
     r"error(?![\w@]*[\"']?[ :=]{1,3}\d*\.\d)|exception|fail|cancel|abort|nan\b(?! iter)|killed|retry|file \""

@@ -5,7 +5,10 @@ from enum import IntEnum
 from functools import lru_cache
 from itertools import chain
 
+from ahocorasick_rs import BytesAhoCorasick
+
 from tracekb._logs.window import Line, Window
+from tracekb._text.fold import finder_of, letters_of
 from tracekb._text.patterns import NamedPattern, any_of, regex
 
 
@@ -21,11 +24,12 @@ class Severity(IntEnum):
 
 # Every line above `WORDS` holds one of these spellings, and then fits `may_be_grave`. A test buries the example of
 # each row of the tables below in a long log, and expects it to be found.
-GRAVE_SPELLINGS = (
+_GRAVE_SPELLINGS = (
     *b"rror ERROR Exception atal FATAL CRITICAL panic Interrupt SystemExit Assertion Aborting: what() E: [E".split(),
     *(b"Caused by", b"Check failed", b"terminate called", b"core dumped", b"stack traceback", b"E ", b"F "),
     *(b"%c%d" % (level, digit) for level in b"EF" for digit in range(10)),
 )
+grave_spellings = BytesAhoCorasick(_GRAVE_SPELLINGS).find_matches_as_indexes
 # Capitals are rare, so a search for them alone is several times faster.
 _IN_CAPITALS = regex(
     rb"""
@@ -36,8 +40,10 @@ _IN_CAPITALS = regex(
     """,
     re.VERBOSE,
 )
-_LOWER_ERROR = regex(rb"error(?:[:\]\[(]|(?<=[=.]error)|(?<=cuda error))")
-_LOWER_WORDS = (b"fatal", b"panic", b"terminate called", b"core dumped", b"stack traceback", b"what()")
+_IN_LOWER_CASE = regex(
+    rb"error(?:[:\]\[(]|(?<=[=.]error)|(?<=cuda error))"
+    rb"|fatal|panic|terminate called|core dumped|stack traceback|what\(\)"
+)
 
 EXCEPTION_NAME = r"(?:[A-Za-z_][\w.$]*)?(?:[a-z0-9A-Z]Error|Exception|Interrupt|\.error|\.Error|SystemExit)"
 RAISED = (
@@ -130,8 +136,8 @@ COPES = (
 
 _RAISED, _ANNOUNCING, _FATAL, _LOGGED, _NOTICE = map(any_of, (RAISED, ANNOUNCING, FATAL, LOGGED, NOTICE))
 _WORDS, _ALL_IS_WELL, _COPES = map(any_of, (WORDS, ALL_IS_WELL, COPES))
-_RAISED_HINTS = ("Error", "Exception", "Interrupt", ".error", "SystemExit", "what()")
-_WORD_HINTS = ("error", "fail", "exception", "aborted", "notfound", *_FAILING)
+# Every line that is `WORDS` holds one of these in its coarse fold.
+may_speak_of_failing = finder_of("error", "fail", "exception", "aborted", *_FAILING)
 # Ranks print the same lines, so the severities of this many are kept.
 _REMEMBERED = 2048
 
@@ -154,7 +160,11 @@ _PARAGRAPH_START = 120
 
 
 def may_be_grave(row: bytes) -> bool:
-    return bool(_IN_CAPITALS.search(row) or _LOWER_ERROR.search(row)) or any(map(row.__contains__, _LOWER_WORDS))
+    return bool(grave_spellings(row) and (_IN_CAPITALS.search(row) or _IN_LOWER_CASE.search(row)))
+
+
+def may_name_exception(text: str) -> bool:
+    return "rror" in text or "Exception" in text or "Interrupt" in text or "SystemExit" in text
 
 
 def is_plain_notice(row: bytes) -> bool:
@@ -219,7 +229,7 @@ def _severity_under(level: tuple[bool, bool], text: str) -> Severity:
     is_notice, is_logged = level
     raised = fatal = logged = None
     if may_be_grave(text.encode()):
-        raised = _RAISED.search(text) if any(map(text.__contains__, _RAISED_HINTS)) else None
+        raised = _RAISED.search(text) if may_name_exception(text) or "what()" in text else None
         fatal = _FATAL.search(text, 0, raised.start() + 1 if raised else len(text))
         logged = _LOGGED.search(text, 0, raised.start() + 1 if raised else len(text))
     marks = [found.start() for found in (raised, fatal, logged) if found]
@@ -233,5 +243,5 @@ def _severity_under(level: tuple[bool, bool], text: str) -> Severity:
     if logged or is_logged:
         return Severity.LOGGED
     lowered = (text if len(text) < _LEVEL_REACH else text[:_PARAGRAPH_START]).lower()
-    speaks_of_failing = any(map(lowered.__contains__, _WORD_HINTS)) and _WORDS.search(lowered)
+    speaks_of_failing = may_speak_of_failing(letters_of(lowered)) and _WORDS.search(lowered)
     return Severity.WORDS if speaks_of_failing and not _ALL_IS_WELL.search(lowered) else Severity.NONE

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from tracekb._logs.window import Line, Window
-from tracekb._text.fold import lower
+from tracekb._text.fold import lower, squeezed
 
 # A passage reaches this many characters and rows beyond its own row: a wrapped message with a gap fits.
 REACH = 320
@@ -22,6 +22,7 @@ class Passage:
         self.lines = [*before, *own, *after]
         self.text = "\n".join(line.text for line in self.lines)
         self.lowered = lower(self.text)
+        self.squeezed = squeezed(self.lowered)
         self._starts = [0, *accumulate(len(line.text) + 1 for line in self.lines)]
         self.own_start = self._starts[len(before)]
         self.own_end = self._starts[len(before) + len(own)] - 1

@@ -80,6 +80,8 @@ def fixed_words(piece: str) -> list[str]:
     return [word for word, fixed in zip(*_wanted(piece), strict=True) if fixed]
 
 
+# Ranks, and runs that were tried again, print the same lines.
+@lru_cache(maxsize=256)
 def find_fuzzy(piece: str, text: str, start: int, end: int, ends_log: bool) -> FuzzyMatch | None:
     """The best near wording of `piece` in `text[start:end]`."""
     wanted = _wanted(piece)

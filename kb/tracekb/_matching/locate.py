@@ -9,7 +9,7 @@ from tracekb._entries.pattern import GAP, KINDS, UNNAMED, Slot
 from tracekb._entries.signature import Joint, Pattern, allows_fuzzy, parse_pattern
 from tracekb._logs.passage import Passage
 from tracekb._matching.fuzzy import find_fuzzy, fixed_words
-from tracekb._text.fold import WORD, letters_of, lower
+from tracekb._text.fold import WORD, letters_of, lower, squeezed
 from tracekb._text.patterns import regex
 
 # The most characters that a gap or a value may span.
@@ -43,7 +43,7 @@ class _Span(NamedTuple):
 
 class _Piece(NamedTuple):
     text: str
-    exact: re.Pattern[str]
+    squeezed: bytes
     size: int
     near: bool
     is_name: bool
@@ -51,9 +51,10 @@ class _Piece(NamedTuple):
     free_end: bool
 
 
-def piece_pattern(piece: str) -> str:
+@lru_cache(maxsize=4096)
+def _exactly(piece: str) -> re.Pattern[str]:
     """A regular expression for a piece in lower-cased text: any spacing and punctuation between its characters."""
-    return r"[\W_]*".join(map(_token_pattern, _TOKEN.findall(lower(piece))))
+    return re.compile(r"[\W_]*".join(map(_token_pattern, _TOKEN.findall(lower(piece)))))
 
 
 def locate(text: str, passage: Passage, near: bool, exact_key: bool) -> Iterator[Located]:
@@ -82,7 +83,7 @@ def _compile(text: str) -> tuple[Pattern, tuple[_Piece, ...]]:
     pieces = (
         _Piece(
             piece,
-            re.compile(piece_pattern(piece)),
+            squeezed(piece),
             len(letters_of(piece)),
             allows_fuzzy(piece),
             _CLASS_NAME.fullmatch(text) is not None,
@@ -97,7 +98,9 @@ def _compile(text: str) -> tuple[Pattern, tuple[_Piece, ...]]:
 def _spans(piece: _Piece, passage: Passage, start: int, end: int, near: bool) -> Iterator[_Span]:
     """The exact places of a piece or, where it has none, its best near wording."""
     has_exact = False
-    for found in piece.exact.finditer(passage.lowered, start, end):
+    # Compiling a piece takes a thousand times longer than this test.
+    may_stand = piece.squeezed in passage.squeezed
+    for found in _exactly(piece.text).finditer(passage.lowered, start, end) if may_stand else ():
         has_exact = True
         if piece.is_name and " " in found[0]:
             continue

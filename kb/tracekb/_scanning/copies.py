@@ -36,14 +36,17 @@ class Copies:
         self._anchors, self._window, self._candidates = anchors, window, candidates
         self._rows_holding = cache(window.rows_holding)
         self.stacks: dict[int, int] = {}
+        self._distinct: dict[int, tuple[int, int]] = {}
         for stacks in self._stacks_by_writer():
             # The stacks next to one may be of its chain, which decides what became of its exception.
             hashes = [0, *(hash(tuple(frames)) for _, frames in stacks), 0]
-            self.stacks |= {last: hash(tuple(hashes[at : at + 3])) for at, (last, _) in enumerate(stacks)}
+            for at, (rows, _) in enumerate(stacks):
+                key = self.stacks[rows[-1]] = hash(tuple(hashes[at : at + 3]))
+                self._distinct[key] = min(self._distinct.get(key, (rows[0], rows[-1])), (rows[0], rows[-1]))
 
-    def distinct_stacks(self) -> list[int]:
-        """The last frame of the first of each set of like stacks."""
-        return sorted({stack: row for row, stack in sorted(self.stacks.items(), reverse=True)}.values())
+    def distinct_stacks(self) -> list[tuple[int, int]]:
+        """The first row and the last frame of the first of each set of like stacks."""
+        return sorted(self._distinct.values())
 
     def groups(self, rows: range) -> list[list[int]]:
         by_outline: dict[bytes, list[int]] = defaultdict(list)
@@ -111,25 +114,25 @@ class Copies:
     def _found(self, rows: range) -> Iterator[int]:
         return compress(rows, map(self._candidates.__contains__, self._window.outlines[rows.start : rows.stop]))
 
-    def _stacks_by_writer(self) -> Iterable[list[tuple[int, list[bytes]]]]:
-        """Each stack as its last row, and the outline of the row before it with its frames."""
+    def _stacks_by_writer(self) -> Iterable[list[tuple[list[int], list[bytes]]]]:
+        """Each stack as its rows, and the outline of the row before it with its frames."""
         window = self._window
-        stacks: dict[Writer | None, list[tuple[int, list[bytes]]]] = defaultdict(list)
-        unfinished: set[Writer | None] = set()
-        has_frames = any(candidate.kinds & FRAME_WORD for candidate in self._candidates.values())
+        stacks: dict[Writer | None, list[tuple[list[int], list[bytes]]]] = defaultdict(list)
+        unfinished: dict[Writer | None, tuple[list[int], list[bytes]]] = {}
+        kinds = {outline: one.kinds for outline, one in self._candidates.items()}
+        has_frames = any(kind & FRAME_WORD for kind in kinds.values())
         for row in self._found(range(window.start, window.end)) if has_frames else ():
-            outline, writer = window.outlines[row], window.writer(row)
-            if not self._candidates[outline].kinds & FRAME_WORD:
-                if self._candidates[outline].kinds & ERROR_WORD:
-                    unfinished.discard(writer)
-                continue
-            if writer not in unfinished or b"Traceback" in outline:
-                before = next(iter(window.rows_from(row, -1, writer)), row)
-                stacks[writer].append((row, [window.outlines[before]]))
-                unfinished.add(writer)
-            frames = stacks[writer][-1][1]
-            frames.append(window.raw[row].rpartition(b"File ")[2] if b"File" in outline else outline)
-            stacks[writer][-1] = row, frames
+            outline = window.outlines[row]
+            if kinds[outline] & FRAME_WORD:
+                if (writer := window.writer(row)) not in unfinished or b"Traceback" in outline:
+                    before = next(iter(window.rows_from(row, -1, writer)), row)
+                    unfinished[writer] = [], [window.outlines[before]]
+                    stacks[writer].append(unfinished[writer])
+                _, is_file, frame = window.raw[row].rpartition(b"File ")
+                unfinished[writer][0].append(row)
+                unfinished[writer][1].append(frame if is_file else outline)
+            elif unfinished and kinds[outline] & ERROR_WORD:
+                unfinished.pop(window.writer(row), None)
         return stacks.values()
 
 

@@ -8,7 +8,7 @@ from typing import TypeVar
 from tracekb._lines.accounting import failures_in_table
 from tracekb._lines.kinds import ERROR_WORD, FRAME_WORD
 from tracekb._lines.progress import is_step
-from tracekb._lines.severity import Severity, is_waiting
+from tracekb._lines.severity import Severity, is_waiting, may_speak_of_failing
 from tracekb._lines.timestamps import CLOCK
 from tracekb._logs.cleanup import without_noise
 from tracekb._logs.window import Window
@@ -47,7 +47,7 @@ class Looks:
 
     def at_end(self, rows: range) -> None:
         for row in rows[-WORDS_NEAR_END:]:
-            self.at(row, ERROR_WORD)
+            self.at(row, self._for_words(row))
         self._at_waiting(rows)
 
     def _at_waiting(self, rows: range) -> None:
@@ -64,9 +64,9 @@ class Looks:
         if not any(is_step(without_noise(window.samples[outline])) for outline in since):
             self._hits[last[-1]].append(Hit(None, line, line, line.text, 0, 0, Severity.WORDS))
 
-    def at_stacks(self, last_frames: Sequence[int]) -> None:
+    def at_stacks(self, stacks: Sequence[tuple[int, int]]) -> None:
         """The exception that a stack leads to becomes a candidate, since it need hold no word of failure."""
-        for row in self._within_cap(last_frames):
+        for row in chain.from_iterable(self._within_cap(stacks)):
             self.at(row)
         for found in self._chains:
             for traceback in found.tracebacks:
@@ -141,7 +141,7 @@ class Looks:
         if any(hit.rule or hit.severity != Severity.WORDS for hit in hits):
             for other in before[-WORDS_BEFORE_FAILURE:]:
                 self.picked.add(other)
-                self._match(other, ERROR_WORD)
+                self._match(other, self._for_words(other))
 
     def _at_chain(self, found: Chain) -> list[Hit]:
         """A chain is looked at whole: each exception, with its message."""
@@ -160,6 +160,11 @@ class Looks:
                     self.picked.add(row)
                     self._match(row)
         return hits
+
+    def _for_words(self, row: int) -> int:
+        """Whether to read the row for errors, if words of failing count in it. A wrap may have split the word."""
+        letters = self._window.folded(range(row, min(row + 2, len(self._window.raw))))
+        return ERROR_WORD if may_speak_of_failing(letters) else 0
 
     def _candidate(self, row: int) -> Candidate:
         return self._candidates.get(self._window.outlines[row], _NOTHING)

@@ -6,11 +6,9 @@ from dataclasses import dataclass, field
 from functools import cache
 from itertools import accumulate
 
-from ahocorasick_rs import BytesAhoCorasick
-
 from tracekb._lines.exit_status import statuses
 from tracekb._lines.kinds import ERROR_WORD, FRAME_WORD, STATUS_WORD
-from tracekb._lines.severity import GRAVE_SPELLINGS, is_plain_notice, may_be_grave
+from tracekb._lines.severity import grave_spellings, is_plain_notice, may_be_grave
 from tracekb._logs.cleanup import split_prefix, without_noise
 from tracekb._logs.window import Window
 from tracekb._scanning.anchors import Anchors
@@ -26,7 +24,6 @@ LAST_ROWS = 300
 LONG_ROW = 300
 
 _STATUS_HINT = regex(r"\d|sig")
-_GRAVE = BytesAhoCorasick(GRAVE_SPELLINGS)
 
 
 @dataclass(slots=True)
@@ -100,6 +97,6 @@ def _outlines_with_errors(window: Window) -> Iterator[bytes]:
     """A line that only speaks of failing is looked at for where it stands, and not for its words."""
     outlines, rows = list(window.samples), list(window.samples.values())
     ends = list(accumulate(len(row) + 1 for row in rows))
-    for at in sorted({bisect_right(ends, start) for _, start, _ in _GRAVE.find_matches_as_indexes(window.distinct)}):
+    for at in sorted({bisect_right(ends, start) for _, start, _ in grave_spellings(window.distinct)}):
         if may_be_grave(rows[at]) and not is_plain_notice(rows[at]):
             yield outlines[at]

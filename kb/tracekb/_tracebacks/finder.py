@@ -5,7 +5,6 @@ from functools import cached_property
 
 from tracekb._lines.severity import Severity, severity
 from tracekb._logs.window import Line, Window
-from tracekb._text.patterns import regex
 from tracekb._tracebacks import dumps, java, pytest_reports
 from tracekb._tracebacks.fates import fate_of
 from tracekb._tracebacks.forms import raised_in
@@ -15,8 +14,6 @@ from tracekb._tracebacks.python import MAX_STRAYS, PythonReader, start_of
 
 # The survey looks for these, folded. A traceback need not hold a word of failure: it may end in `queue.Empty`.
 ANCHORS = (".py, line", "most recent call")
-# The outline of every frame and header holds one of these.
-_STACK_HINT = regex(rb"File|Traceback|In\[|pyx?in|py:|py\]|<ipython|<command|above")
 
 
 class Tracebacks:
@@ -36,7 +33,7 @@ class Tracebacks:
         return self._forms.of(line).kind in ("listing", "separator")
 
     def starts_stack(self, line: Line) -> bool:
-        return self._forms.of(line).kind in ("header", "frame", "separator")
+        return self._forms.of(line).starts_stack
 
     @property
     def has_dumps(self) -> bool:
@@ -56,9 +53,7 @@ class Tracebacks:
             if may_apply and (found := read(self._forms, line)) and line in found[1]:
                 self._keep(*found)
                 return
-        window = self._forms.window
-        rows = (*window.rows_around(line.row, 3 * MAX_STRAYS)[0], line.row)
-        is_near_stack = _STACK_HINT.search(b"\n".join(map(window.outlines.__getitem__, rows)))
+        is_near_stack = next(self._forms.rows_of_stacks(line, -1, 3 * MAX_STRAYS), None) is not None
         while is_near_stack and line not in self._claims:
             start = start_of(self._forms, line, self.is_read)
             if start is None or not self._read_python(start):
@@ -80,5 +75,5 @@ class Tracebacks:
 
     def _keep(self, chain: Chain, claims: Claims) -> None:
         for line, (traceback, stack_end) in claims.items():
-            if not self.is_read(line):
+            if self._claims.get(line) is None:
                 self._claims[line] = Claim(chain, traceback, stack_end)

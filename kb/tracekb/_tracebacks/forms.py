@@ -4,7 +4,7 @@ import re
 from typing import Literal, NamedTuple
 
 from tracekb._diagnosis.failure import Frame
-from tracekb._lines.severity import EXCEPTION_NAME
+from tracekb._lines.severity import EXCEPTION_NAME, may_name_exception
 from tracekb._text.patterns import NamedPattern, any_of, regex
 from tracekb._tracebacks.model import Link
 from tracekb._tracebacks.owners import package_of
@@ -102,6 +102,10 @@ class Form(NamedTuple):
     current: int | None = None
     link: Link | None = None
 
+    @property
+    def starts_stack(self) -> bool:
+        return self.kind in ("header", "frame", "separator")
+
 
 class Raised(NamedTuple):
     """An exception's line. `start` is where its name starts."""
@@ -135,7 +139,7 @@ def form_of(text: str, in_box: bool) -> Form:
 def raised_in(text: str, after_stack: bool = False) -> Raised | None:
     found = _ANY_CLASS.match(text) if after_stack else None
     if found is None:
-        found = _NAMED_AS_EXCEPTION.search(text, 0, len(text))
+        found = _NAMED_AS_EXCEPTION.search(text) if may_name_exception(text) else None
         # Further into a line, a name without a message is a word of a sentence.
         if found is None or (found["message"] is None and re.search(r"[^\W_]", text[: found.start()])):
             return None

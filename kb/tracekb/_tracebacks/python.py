@@ -1,9 +1,9 @@
 """Reads a chain of Python tracebacks as CPython, IPython, Rich and loguru print it."""
 
 import re
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Iterable
 from itertools import islice, takewhile
+from operator import attrgetter
 
 from tracekb._diagnosis.failure import Frame
 from tracekb._lines.progress import is_bookkeeping
@@ -44,6 +44,7 @@ _INTRODUCES = regex(rf"(?:{any_of(INTRODUCTIONS).pattern})\s*\Z")
 _GRAPH_NODE = "Node"
 _INTRODUCTION_LINES = 3
 _CODE = regex(r"\s*(?:(?:raise|return|except|assert|import|from|if|for|with|yield|await) |[\w.\[\], ]+(?: = |\())")
+_NUMBERED = regex(r"\s*\d+(?: |$)")
 _NO_WORDS = regex(r"[\W_\d]*")
 # Rich shows the local variables to the right of the source.
 _BOX_BESIDE = regex(r" [╭│╰]")
@@ -129,7 +130,7 @@ class PythonReader:
                 break
         first = self._lines[0]
         assert first
-        return Chain(tracebacks, first, max(self.claims, key=lambda line: line.place, default=first))
+        return Chain(tracebacks, first, max(self.claims, key=attrgetter("row", "index"), default=first))
 
     def _fold_into(self, wrapper: Traceback, node: Traceback) -> None:
         wrapper.frames = bounded(wrapper.frames + node.frames)
@@ -141,7 +142,7 @@ class PythonReader:
         return line.text[found.end() :] if found else line.text
 
     def _note_margin(self, line: Line) -> None:
-        parts = self._forms.window.lines_at(line.row)
+        parts = self._forms.window.lines_at(line.row) if line.index else ()
         if len(parts) > 1 and line is parts[1] and len(margin := parts[0].text.strip()) < _MAX_MARGIN:
             is_flattened = len(parts) > 3 or self._forms.of(parts[0]).kind != "other"
             if self._forms.of(line).kind == "frame" and not is_flattened and not self._margin:
@@ -164,19 +165,19 @@ class PythonReader:
                 self._note_margin(line)
                 # AutoGraph stars the frames that it converted.
                 code = line.text[form.end :].strip().lstrip("*")
-                frames.append(replace(form.frame, code=code) if code else form.frame)
+                frames.append(_with_code(form.frame, code) if code else form.frame)
                 # On the last frame of a flattened traceback, the exception may not have been split off.
                 if last_frame:
                     claim_as_stack(self.claims, last_frame)
                 last_frame, needs_code = line, not code
             elif form.current is not None and frames:
-                frames[-1] = replace(
-                    frames[-1], line=form.current, code=_BOX_BESIDE.split(line.text[form.end :])[0].strip(" │")
+                frames[-1] = _with_code(
+                    frames[-1], _BOX_BESIDE.split(line.text[form.end :])[0].strip(" │"), form.current
                 )
                 needs_code = False
             elif form.kind == "listing" or _NO_WORDS.fullmatch(text) or _is_source(line, text, last_frame, needs_code):
                 if needs_code and last_frame and _is_code_under(line, text, last_frame):
-                    frames[-1], needs_code = replace(frames[-1], code=text.strip()), False
+                    frames[-1], needs_code = _with_code(frames[-1], text.strip()), False
             elif (traceback := self._exception(line, text, bool(frames or expected) and not strays)) is not None:
                 traceback.frames = bounded(_unmixed(frames) if is_mixed else frames)
                 if last_frame:
@@ -209,29 +210,54 @@ class PythonReader:
 
     def _message(self, traceback: Traceback) -> Link | None:
         """Take the further lines of the message, and go on to the next traceback of the chain if there is one."""
-        start, link, end = self._at, None, self._at
-        while (line := self._lines[end]) and end - start < MAX_MESSAGE_LINES:
-            form = self._forms.of(line)
-            if end == start and not traceback.message and ":" in traceback.text and _starts_with_exception(line.text):
-                return "inside"
-            if form.kind in ("header", "frame", "separator"):
-                link = form.link or _link_before(self._forms, line)
-                break
-            end += 1
-        lines = self._lines.between(start, end)
-        if link and end > start and any(raised_in(self._body(other), True) for other in lines[1:]) and link == "inside":
-            # The introduction belongs to a later exception, unless this one says that another follows.
-            link = link if announces(traceback.text) or not traceback.message or "Error:" in traceback.text else None
-        near = set(self._forms.window.continuation(traceback.line, 2 * KEPT_MESSAGE_LINES)) if lines else set()
-        own = _own_lines(traceback, (first := list(takewhile(near.__contains__, lines))), list(map(self._body, first)))
-        for other in lines if link else lines[:own]:
-            self.claims[other] = traceback, 0
-        _extend_message(traceback, [self._body(other) for other in lines[: min(own, KEPT_MESSAGE_LINES)]])
-        self._at = end if link else start + own
-        if link and line and self._forms.of(line).kind == "separator":
-            claim_as_stack(self.claims, line)
+        first = self._lines[self._at]
+        if first and not traceback.message and ":" in traceback.text and _starts_with_exception(first.text):
+            return "inside"
+        link, following, between = self._next_of_chain(traceback)
+        near = self._forms.window.continuation(traceback.line, 2 * KEPT_MESSAGE_LINES)
+        lines = (line for line in near if line.writer or not traceback.line.writer)
+        own = self._own_lines(traceback, takewhile(lambda line: line is not following, lines))
+        for line in between if link else own:
+            self.claims[line] = traceback, 0
+        _extend_message(traceback, list(map(self._body, own[:KEPT_MESSAGE_LINES])))
+        self._at += len(between if link else own)
+        if link and following and self._forms.of(following).kind == "separator":
+            claim_as_stack(self.claims, following)
             self._at += 1
         return link
+
+    def _next_of_chain(self, traceback: Traceback) -> tuple[Link | None, Line | None, list[Line]]:
+        """How the next stack is linked to this exception, its first line, and the lines before it if it is linked."""
+        following = self._forms.next_stack(traceback.line, 2 * MAX_MESSAGE_LINES)
+        link = self._forms.of(following).link or _link_before(self._forms, following) if following else None
+        lines = islice(self._lines.since(self._at), MAX_MESSAGE_LINES if link else 0)
+        between = list(takewhile(lambda line: line is not following, lines))
+        if len(between) == MAX_MESSAGE_LINES or self._lines[self._at + len(between)] is not following:
+            link = None
+        elif link == "inside" and any(raised_in(self._body(other), True) for other in between[1:]):
+            # The introduction belongs to a later exception, unless this one says that another follows.
+            link = link if announces(traceback.text) or not traceback.message or "Error:" in traceback.text else None
+        return link, following, between
+
+    def _own_lines(self, traceback: Traceback, lines: Iterable[Line]) -> list[Line]:
+        """Those of the lines after an exception that are its message: what a colon leads to, and indented detail."""
+        seen: list[Line] = []
+        own, previous = 0, traceback.text
+        for line in islice(lines, KEPT_MESSAGE_LINES + 1):
+            text = self._body(line)
+            if len(seen) > own + 1 or "%|" in text or (is_bookkeeping(text) and "ERROR" not in text):
+                break
+            if (line.prefix and not traceback.line.prefix) or (text is line.text and severity(line) == Severity.NOTICE):
+                break
+            seen.append(line)
+            if previous.rstrip().endswith((":", ",")) or indent_of(text) > 0:
+                own = len(seen)
+            previous = text
+        return seen[:own]
+
+
+def _with_code(frame: Frame, code: str, line: int | None = None) -> Frame:
+    return Frame(frame.file, frame.line if line is None else line, frame.function, code, frame.package)
 
 
 def _unmixed(frames: list[Frame]) -> list[Frame]:
@@ -260,22 +286,8 @@ def _starts_with_exception(text: str) -> bool:
 
 def _is_code_under(line: Line, text: str, frame: Line) -> bool:
     """IPython and Rich show several lines, and mark the current one."""
-    is_listed = re.match(r"\s*\d+(?: |$)", text) or "│" in line.prefix
+    is_listed = _NUMBERED.match(text) or "│" in line.prefix
     return not is_listed and not _NO_WORDS.fullmatch(text) and not text.lstrip().startswith("[") and line is not frame
-
-
-def _own_lines(traceback: Traceback, lines: list[Line], texts: list[str]) -> int:
-    """How many of the lines after an exception are its message: what a colon leads to, and indented detail."""
-    own, previous = 0, traceback.text
-    for at, (line, text) in enumerate(zip(lines, texts, strict=True)):
-        if at > own + 1 or at > KEPT_MESSAGE_LINES or "%|" in text or (is_bookkeeping(text) and "ERROR" not in text):
-            break
-        if (line.prefix and not traceback.line.prefix) or (text is line.text and severity(line) == Severity.NOTICE):
-            break
-        if previous.rstrip().endswith((":", ",")) or indent_of(text) > 0:
-            own = at + 1
-        previous = text
-    return own
 
 
 def _extend_message(traceback: Traceback, texts: list[str]) -> None:
