@@ -1,9 +1,9 @@
 """When a line was printed, as far as the log says."""
 
 import re
-from bisect import bisect_right
 from datetime import date
 from functools import lru_cache
+from itertools import compress
 from typing import NamedTuple
 
 from tracekb._logs.window import REACH_ROWS, Window
@@ -70,8 +70,8 @@ def moment_of(row: bytes) -> Moment | None:
 
 def moment_at(window: Window, row: int, first: int) -> tuple[Moment | None, bool]:
     """The row's time or that of the last row before it that has one, and whether it stands from `first` on."""
-    rows = window.rows_with_clock
-    for at in reversed(rows[bisect_right(rows, row - REACH_ROWS) : bisect_right(rows, row)]):
+    rows = range(row, max(-1, row - REACH_ROWS), -1)
+    for at in compress(rows, map(window.may_have_clock.__getitem__, map(window.outlines.__getitem__, rows))):
         if moment := moment_of(window.raw[at]):
             return moment, at >= first
     return None, False

@@ -41,7 +41,7 @@ def segments_of(chunks: Iterable[bytes], size: int = SEGMENT_BYTES) -> Iterator[
     for following in blocks:
         yield Segment(before, own, following[: _row_end(following, MARGIN_BYTES)], row, line, opening)
         lines = own.count(b"\n")
-        row, line = row + lines + own.count(b"\r"), line + lines
+        row, line = row + lines + (b"\r" in own and own.count(b"\r")), line + lines
         before, own = own[_row_end(own, max(0, len(own) - MARGIN_BYTES)) :], following
     yield Segment(before, own, b"", row, line, opening)
 
@@ -60,7 +60,7 @@ def _blocks(chunks: Iterable[bytes], size: int) -> Iterator[bytes]:
         while len(waiting) >= size + min(size, MARGIN_BYTES):
             ends = (waiting.rfind(mark, size // 2, size) + 1 for mark in (b"\n", b"\r", b" "))
             end = next(filter(None, ends), size)
-            yield bytes(waiting[:end])
+            yield memoryview(waiting)[:end].tobytes()
             del waiting[:end]
     yield bytes(waiting)
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate, compress, count, islice
+from itertools import accumulate, count, islice
 from operator import attrgetter
 
 from tracekb._logs.cleanup import Part, parts_of, without_noise
@@ -87,6 +87,7 @@ class Window:
         self._writers = Memo(tags.writer_of)
         self._wraps = Wraps(self.raw, self.outlines, self._cleaned, self._writers)
         self._lines: dict[int, list[Line]] = {}
+        self.may_have_clock = Memo[bytes, bool](lambda outline: b"::" in outline)
         self._held: dict[bytes, bool] = {}
         self._letters: dict[tuple[int, int], list[bytes]] = {}
 
@@ -136,12 +137,6 @@ class Window:
         for row, outline in enumerate(self.outlines):
             rows[outline].append(row)
         return rows
-
-    @cached_property
-    def rows_with_clock(self) -> list[int]:
-        """The rows that may hold a time."""
-        outlines = {outline for outline in self.samples if b"::" in outline}
-        return list(compress(range(len(self.raw)), map(outlines.__contains__, self.outlines)))
 
     @cached_property
     def _all_letters(self) -> bytes:

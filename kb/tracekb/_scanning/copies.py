@@ -8,7 +8,7 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Container, Hashable, Iterable, Iterator, Mapping
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import chain, compress
 
 from tracekb._lines.exit_status import statuses
@@ -18,6 +18,7 @@ from tracekb._logs.writers import Writer
 from tracekb._scanning.anchors import Anchors
 from tracekb._scanning.prefilter import needs_of, words_sought
 from tracekb._scanning.survey import Candidate
+from tracekb._text.memo import Memo
 from tracekb._text.patterns import regex
 
 # Reading this many rows of an outline costs less than comparing them.
@@ -25,6 +26,7 @@ FEW_ROWS = 2
 # An exception and its message stand among the first few of these rows after their stack.
 ROWS_OF_A_MESSAGE = 8
 
+_ONLY_A_FRAME = Candidate(FRAME_WORD)
 # A number that follows a word for an ending. A step's or a rank's number does not set a row apart.
 _STATUS_CODE = regex(rb"(?:[oO][dD][eE]|tatus|TATUS|alue|ignal|SIG|xit|zero|rror|rc=|with)\D{0,30}?(-?\d\w{0,10})")
 
@@ -34,7 +36,9 @@ class Copies:
 
     def __init__(self, anchors: Anchors, window: Window, candidates: Mapping[bytes, Candidate]) -> None:
         self._anchors, self._window, self._candidates = anchors, window, candidates
-        self._rows_holding = cache(window.rows_holding)
+        self._rows_holding = Memo(window.rows_holding)
+        own = range(window.start, window.end)
+        self._rows = list(compress(own, map(candidates.__contains__, window.outlines[window.start :])))
         self.stacks: dict[int, int] = {}
         self._distinct: dict[int, tuple[int, int]] = {}
         for stacks in self._stacks_by_writer():
@@ -50,12 +54,12 @@ class Copies:
 
     def groups(self, rows: range) -> list[list[int]]:
         by_outline: dict[bytes, list[int]] = defaultdict(list)
-        for row in self._found(rows):
+        for row in self._between(rows.start, rows.stop):
             by_outline[self._window.outlines[row]].append(row)
         in_stack, groups = self._places_after_stacks(rows), []
         for outline, own in by_outline.items():
             candidate = self._candidates[outline]
-            own = list(filter(self.stacks.__contains__, own)) if candidate.is_only_a_frame else own
+            own = list(filter(self.stacks.__contains__, own)) if candidate == _ONLY_A_FRAME else own
             if len(own) <= FEW_ROWS:
                 groups += [[row] for row in own]
                 continue
@@ -67,7 +71,7 @@ class Copies:
         """For the last frame of a stack and its writer's next few rows: that stack, and the distance from it."""
         places: dict[int, tuple[int, int]] = {}
         latest: dict[Writer | None, tuple[int, int]] = {}
-        for row in self._found(range(max(rows.start, min(self.stacks, default=rows.stop)), rows.stop)):
+        for row in self._between(max(rows.start, min(self.stacks, default=rows.stop)), rows.stop):
             if row in self.stacks:
                 places[row] = latest[self._window.writer(row)] = self.stacks[row], 0
             elif latest and (place := latest.pop(writer := self._window.writer(row), None)):
@@ -100,7 +104,7 @@ class Copies:
                 yield map({one: one for one in set(near) if self._matters(one, outline)}.get, near)
         signatures = [self._anchors.rules[number].signature for number in candidate.rules]
         for word in {word for signature in signatures for word in words_sought(signature)}:
-            if word not in window.folds[outline] and (holders := self._rows_holding(word)):
+            if word not in window.folds[outline] and (holders := self._rows_holding[word]):
                 yield [_nearness(holders, row) for row in rows]
 
     def _matters(self, neighbour: bytes, outline: bytes) -> bool:
@@ -111,8 +115,8 @@ class Copies:
         is_error = self._candidates[outline].kinds & ERROR_WORD
         return other is not None and bool(other.kinds & (ERROR_WORD | FRAME_WORD) or (is_error and other.rules))
 
-    def _found(self, rows: range) -> Iterator[int]:
-        return compress(rows, map(self._candidates.__contains__, self._window.outlines[rows.start : rows.stop]))
+    def _between(self, start: int, stop: int) -> list[int]:
+        return self._rows[bisect_left(self._rows, start) : bisect_left(self._rows, stop)]
 
     def _stacks_by_writer(self) -> Iterable[list[tuple[list[int], list[bytes]]]]:
         """Each stack as its rows, and the outline of the row before it with its frames."""
@@ -121,7 +125,7 @@ class Copies:
         unfinished: dict[Writer | None, tuple[list[int], list[bytes]]] = {}
         kinds = {outline: one.kinds for outline, one in self._candidates.items()}
         has_frames = any(kind & FRAME_WORD for kind in kinds.values())
-        for row in self._found(range(window.start, window.end)) if has_frames else ():
+        for row in self._rows if has_frames else ():
             outline = window.outlines[row]
             if kinds[outline] & FRAME_WORD:
                 if (writer := window.writer(row)) not in unfinished or b"Traceback" in outline:

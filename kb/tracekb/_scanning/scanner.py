@@ -14,7 +14,7 @@ from tracekb._scanning.copies import Copies
 from tracekb._scanning.findings import Findings
 from tracekb._scanning.looks import Looks
 from tracekb._scanning.recording import Recorder
-from tracekb._scanning.survey import narrowed, survey
+from tracekb._scanning.survey import survey
 
 MAX_EXCERPTS = 50
 
@@ -34,7 +34,6 @@ def scan_segment(anchors: Anchors, segment: Segment, options: Options) -> list[F
     excerpts = [range(*bounds) for bounds in pairwise([window.start, *(window.ends or [window.end])])]
     activities = [activity_in(window, rows, segment.opening) for rows in excerpts]
     candidates = survey(anchors, window, options.every_row)
-    candidates = candidates if options.every_row else narrowed(anchors, window, candidates)
     looks, copies = Looks(anchors, window, candidates), Copies(anchors, window, candidates)
 
     looks.at_stacks(copies.distinct_stacks())

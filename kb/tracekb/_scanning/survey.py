@@ -1,18 +1,19 @@
 """The cheap pass: which outlines may hold something. Its work grows with the outlines, and not with the rows."""
 
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cache
 from itertools import accumulate
 
 from tracekb._lines.exit_status import statuses
-from tracekb._lines.kinds import ERROR_WORD, FRAME_WORD, STATUS_WORD
+from tracekb._lines.kinds import ERROR_WORD, STATUS_WORD
 from tracekb._lines.severity import grave_spellings, is_plain_notice, may_be_grave
 from tracekb._logs.cleanup import split_prefix, without_noise
 from tracekb._logs.window import Window
 from tracekb._scanning.anchors import Anchors
-from tracekb._scanning.prefilter import ROWS, fit_of, has_a_chance, without_prefixes
+from tracekb._scanning.prefilter import ROWS, fit_of, has_a_chance, needs_of, without_prefixes
+from tracekb._text.memo import Memo
 from tracekb._text.patterns import regex
 
 # An anchor may run over this many rows: blank ones and a narrow wrap.
@@ -24,6 +25,7 @@ LAST_ROWS = 300
 LONG_ROW = 300
 
 _STATUS_HINT = regex(r"\d|sig")
+_NO_LETTER_OR_DIGIT = bytes(byte for byte in range(128) if not chr(byte).isalnum())
 
 
 @dataclass(slots=True)
@@ -32,10 +34,6 @@ class Candidate:
 
     kinds: int = 0
     rules: dict[int, bool] = field(default_factory=dict)
-
-    @property
-    def is_only_a_frame(self) -> bool:
-        return self.kinds == FRAME_WORD and not self.rules
 
 
 def survey(anchors: Anchors, window: Window, every_row: bool = False) -> dict[bytes, Candidate]:
@@ -46,8 +44,11 @@ def survey(anchors: Anchors, window: Window, every_row: bool = False) -> dict[by
     folds = list(map(window.folds.__getitem__, outlines))
     text = b"".join(folds)
     starts = [0, *accumulate(map(len, folds)), *[len(text)] * (ROWS + 1)]
-    found: dict[bytes, Candidate] = {}
-    for anchor, first, last in anchors.find(text):
+    found: dict[bytes, Candidate] = defaultdict(Candidate)
+    has_chance = Memo[int, bool](lambda number: every_row or has_a_chance(window, anchors.rules[number].signature))
+    # Text in another script folds to few symbols, so it holds that script's anchors at nearly every letter.
+    hopeless: set[int] = set()
+    for anchor, first, last in (one for one in anchors.find(text) if one[0] not in hopeless):
         at = bisect_right(starts, first) - 1
         if last > starts[at + ANCHOR_ROWS + 1]:
             continue
@@ -56,39 +57,41 @@ def survey(anchors: Anchors, window: Window, every_row: bool = False) -> dict[by
             if not any(map(near.__contains__, companions)):
                 continue
         if kinds := anchors.kinds[anchor]:
-            found.setdefault(outlines[at], Candidate()).kinds |= kinds
-        known = found.get(outlines[at])
+            found[outlines[at]].kinds |= kinds
+        # `loss=1.2` above `INFO saved` does not say "loss: inf".
+        spans_number = last > starts[at + 1] and _ends_in_number(window.samples[outlines[at]])
         for number, offset in anchors.targets[anchor]:
-            # A key that stands exactly has up to three anchors, and a long row may hold it many times.
-            if known and known.rules.get(number):
-                continue
-            key, start = anchors.rules[number].signature.key, first - offset
+            rule, start = anchors.rules[number], first - offset
+            key = rule.signature.key
             fit = fit_of(key, text[max(0, start) : start + len(key)])
             if not fit and (start < starts[at] or start + len(key) > starts[at + 1]):
                 joined, shift = without_prefixes(folds[max(0, at - 2) : at], folds[at], folds[at + 1 : at + 3])
                 start += shift - starts[at]
                 other = fit_of(key, joined[max(0, start) : max(0, start + len(key))])
                 fit = fit if other is None else other
-            if fit is not None and anchors.is_wanted(anchors.rules[number]):
-                rules = found.setdefault(outlines[at], Candidate()).rules
+            if fit is None or (spans_number and not needs_of(rule.signature.text).numbers):
+                continue
+            if anchors.is_wanted(rule) and has_chance[number]:
+                rules = found[outlines[at]].rules
                 rules[number] = fit or rules.get(number, False)
+            elif not (kinds or any(has_chance[other] for other, _ in anchors.targets[anchor])):
+                hopeless.add(anchor)
     for outline in _outlines_with_errors(window):
-        found.setdefault(outline, Candidate()).kinds |= ERROR_WORD
-    return found
-
-
-def narrowed(anchors: Anchors, window: Window, candidates: dict[bytes, Candidate]) -> dict[bytes, Candidate]:
-    """Without the rules that lack a part in the whole window, and the long rows that only hold a word like "exit"."""
-    has_chance = cache(lambda number: has_a_chance(window, anchors.rules[number].signature))
-    for outline, candidate in candidates.items():
-        candidate.rules = {number: exact for number, exact in candidate.rules.items() if has_chance(number)}
-        row = window.samples[outline]
-        if candidate.kinds & STATUS_WORD and len(row) > LONG_ROW and not _reports_status(row):
+        found[outline].kinds |= ERROR_WORD
+    for outline, candidate in found.items():
+        if candidate.kinds & STATUS_WORD and not (every_row or _may_report_status(window.samples[outline])):
             candidate.kinds &= ~STATUS_WORD
-    return {outline: candidate for outline, candidate in candidates.items() if candidate.kinds or candidate.rules}
+    return {outline: candidate for outline, candidate in found.items() if candidate.kinds or candidate.rules}
 
 
-def _reports_status(row: bytes) -> bool:
+def _ends_in_number(row: bytes) -> bool:
+    return row.rstrip(_NO_LETTER_OR_DIGIT)[-1:].isdigit()
+
+
+def _may_report_status(row: bytes) -> bool:
+    """False for a long row that only holds a word like "exit"."""
+    if len(row) <= LONG_ROW:
+        return True
     lines = without_noise(row).lower().replace("\\n", "\n").replace("\\", "").split("\n")
     return any(any(statuses(split_prefix(line)[1])) for line in lines if _STATUS_HINT.search(line))
 

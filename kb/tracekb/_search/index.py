@@ -4,6 +4,7 @@ import threading
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -93,8 +94,7 @@ class SearchIndex:
     def result(self, id_: str, score: float, terms: Iterable[str]) -> SearchResult:
         """The snippet is the summary or the message that holds most of the terms."""
         entry, wanted = self.entries[id_], set(terms)
-        texts = (" ".join(LINK.sub(r"\1", entry.summary).replace("`", "").split()), *entry.messages)
-        snippet = max(texts, key=lambda text: len(wanted.intersection(terms_of(text))))
+        snippet = max(_snippets(entry.summary, entry.messages), key=lambda one: len(wanted & one[1]))[0]
         if len(snippet) > SNIPPET_WIDTH:
             snippet = snippet[:SNIPPET_WIDTH].rpartition(" ")[0] + "…"
         hits = [term for term in located_terms(snippet) if term.text in wanted]
@@ -111,3 +111,10 @@ class SearchIndex:
         near = process.extract(stem, terms, scorer=OSA.distance, score_cutoff=1, limit=None)
         options = [term for term, _, _ in near] or [term for term in terms if term.startswith(stem)]
         return min(options, key=lambda term: (-holders[term], term), default=stem)
+
+
+@lru_cache(maxsize=1024)
+def _snippets(summary: str, messages: tuple[str, ...]) -> list[tuple[str, frozenset[str]]]:
+    """An entry's texts that a result may show, each with its terms."""
+    texts = (" ".join(LINK.sub(r"\1", summary).replace("`", "").split()), *messages)
+    return [(text, frozenset(terms_of(text))) for text in texts]

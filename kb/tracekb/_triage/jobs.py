@@ -67,8 +67,17 @@ def on_all_cores(tasks: Sequence[Task]) -> Iterator[Outcome]:
     def killed(task: Task) -> Outcome:
         return Outcome(task.job, error="the process that read it was killed, likely for lack of memory")
 
+    # The largest first, so that no core is left with one while the others are idle.
+    tasks = sorted(tasks, key=_size, reverse=True)
     cores = min(usable_cores(), len(tasks))
     return in_workers(diagnose_job, tasks, cores, killed) if cores > 1 else map(diagnose_job, tasks)
+
+
+def _size(task: Task) -> int:
+    try:
+        return Path(task.directory, task.job).stat().st_size
+    except OSError:
+        return 0
 
 
 def diagnose_job(task: Task) -> Outcome:
