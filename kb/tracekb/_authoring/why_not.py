@@ -124,7 +124,7 @@ def _misses_in(knowledge: Knowledge, entry: Entry, log: Log) -> Iterator[_Miss]:
     textless = [one for one in signatures_of(entry) if entry.plain_bug or not one.text]
     for segment in segments_of(log.chunks):
         window = Window(segment)
-        candidates, trial = survey(knowledge.anchors, window, True), _Trial(knowledge, entry, window, log.name)
+        candidates, trial = survey(knowledge.anchors, window, True)[0], _Trial(knowledge, entry, window, log.name)
         tries: list[tuple[int, Candidate, list[tuple[Signature, bool]]]] = []
         for row in range(window.start, window.end):
             if candidate := candidates.get(window.outlines[row]):

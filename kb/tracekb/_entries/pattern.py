@@ -135,7 +135,7 @@ def _compiled(pattern: str) -> list[re.Pattern[str]]:
 
 
 def _expression(runs: list[Run]) -> str:
-    expression, seen = _edge(runs[0][0][:1]), set()
+    expression, seen = "", set()
     for at, (before, slot) in enumerate(runs):
         expression += _literal(before)
         if slot is None:
@@ -150,7 +150,11 @@ def _expression(runs: list[Run]) -> str:
             continue
         seen.add(slot.name)
         expression += r"(?<![\w.])" * is_first + f"(?:{value})" + "$" * (is_last and slot.kind == "text")
-    return expression + _edge(runs[-1][0][-1:])
+    first, expression = runs[0][0][:1], expression + _edge(runs[-1][0][-1:])
+    if first.isascii() and first.isalpha():
+        # `re` skips quickly through a long text only to a first character whose case counts.
+        return f"(?-i:[{first}{first.swapcase()}])(?<={_WORD_EDGE}.){expression[1:]}"
+    return _edge(first) + expression
 
 
 def _edge(character: str) -> str:

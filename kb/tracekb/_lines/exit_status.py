@@ -8,6 +8,7 @@ from tracekb._signals import (
     SIGNALS,
     signal_of,
 )
+from tracekb._text.fold import finder_of
 from tracekb._text.patterns import NamedPattern, regex
 
 _STOPPED = ("ended", "finished", "failed", "stopped", "completed")
@@ -19,6 +20,7 @@ ANCHORS = (
     *(f"{verb} {noun}" for verb in ("with", "returned", *_STOPPED) for noun in ("code", "status", "error", "rc")),
     *(f"sig{name.lower()}" for name in SIGNALS),
 )  # fmt: skip
+may_hold_status = finder_of(*ANCHORS)
 
 _MARKS = r"""[\s"'`*:=(\[{<#]{0,8}"""
 _CODE = r"(?P<code>0x[0-9a-f]{8}|-?\d{1,10})(?![\w%/]|[.,:-]\d)"

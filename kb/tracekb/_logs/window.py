@@ -1,11 +1,9 @@
 """One segment in memory. Its rows are cleaned and parsed only where something looks at them, and then only once."""
 
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import accumulate, count, islice
+from itertools import count, islice
 from operator import attrgetter
 
 from tracekb._logs.cleanup import Part, parts_of, without_noise
@@ -88,7 +86,6 @@ class Window:
         self._wraps = Wraps(self.raw, self.outlines, self._cleaned, self._writers)
         self._lines: dict[int, list[Line]] = {}
         self.may_have_clock = Memo[bytes, bool](lambda outline: b"::" in outline)
-        self._held: dict[bytes, bool] = {}
         self._letters: dict[tuple[int, int], list[bytes]] = {}
 
     def position(self, row: int) -> int:
@@ -108,39 +105,6 @@ class Window:
 
     def folded(self, rows: Sequence[int]) -> bytes:
         return b"".join(map(self.folds.__getitem__, map(self.outlines.__getitem__, rows)))
-
-    def holds(self, letters: bytes) -> bool:
-        """Whether these folded letters stand anywhere in the window."""
-        if letters not in self._held:
-            self._held[letters] = letters in self._all_letters
-        return self._held[letters]
-
-    def rows_holding(self, letters: bytes) -> list[int]:
-        """The rows whose own fold holds these letters."""
-        text, (outlines, ends) = self._all_letters, self._fold_ends
-        rows: list[int] = []
-        at = text.find(letters)
-        while at >= 0:
-            own = bisect_right(ends, at)
-            is_inside = at + len(letters) <= ends[own]
-            rows += self._rows_by_outline[outlines[own]] if is_inside else ()
-            at = text.find(letters, ends[own] if is_inside else at + 1)
-        return sorted(rows)
-
-    @cached_property
-    def _fold_ends(self) -> tuple[list[bytes], list[int]]:
-        return list(self.folds), list(accumulate(map(len, self.folds.values())))
-
-    @cached_property
-    def _rows_by_outline(self) -> dict[bytes, list[int]]:
-        rows = defaultdict(list)
-        for row, outline in enumerate(self.outlines):
-            rows[outline].append(row)
-        return rows
-
-    @cached_property
-    def _all_letters(self) -> bytes:
-        return b"".join(self.folds.values())
 
     def rows_around(self, row: int, size: int) -> tuple[Sequence[int], Sequence[int]]:
         """Up to `size` rows before the row and after it, in the log's order and without other writers' rows."""

@@ -36,8 +36,8 @@ def may_hold(window: Window, row: int, signature: Signature) -> bool:
     if not (signature.with_all or signature.with_any):
         return True
     near = _letters_near(window, row, signature)
-    return all(_letters(text) in near for text in signature.with_all) and (
-        not signature.with_any or any(_letters(text) in near for text in signature.with_any)
+    return all(letters_of_term(text) in near for text in signature.with_all) and (
+        not signature.with_any or any(letters_of_term(text) in near for text in signature.with_any)
     )
 
 
@@ -56,7 +56,8 @@ def fits_traceback(signature: Signature, traceback: Traceback | None) -> bool:
 
 
 @lru_cache(maxsize=8192)
-def _letters(condition: str) -> bytes:
+def letters_of_term(condition: str) -> bytes:
+    """The folded letters that stand wherever a term of a condition does."""
     return letters_of(longest_literal(condition))
 
 
@@ -93,7 +94,7 @@ class Surroundings:
 
         def stands(condition: str) -> bool:
             # The coarse fold is at hand, so most conditions are ruled out without cleaning a line.
-            if _letters(condition) not in letters:
+            if letters_of_term(condition) not in letters:
                 return False
             if not sides:
                 sides.extend((self._side(-1, within), self._side(1, within)))

@@ -13,12 +13,12 @@ from itertools import chain, compress
 
 from tracekb._lines.exit_status import statuses
 from tracekb._lines.kinds import ERROR_WORD, FRAME_WORD, STATUS_WORD
-from tracekb._logs.window import REACH_ROWS, Window
+from tracekb._logs.window import REACH_ROWS
+from tracekb._logs.words import Words
 from tracekb._logs.writers import Writer
 from tracekb._scanning.anchors import Anchors
 from tracekb._scanning.prefilter import needs_of, words_sought
 from tracekb._scanning.survey import Candidate
-from tracekb._text.memo import Memo
 from tracekb._text.patterns import regex
 
 # Reading this many rows of an outline costs less than comparing them.
@@ -34,11 +34,8 @@ _STATUS_CODE = regex(rb"(?:[oO][dD][eE]|tatus|TATUS|alue|ignal|SIG|xit|zero|rror
 class Copies:
     """`stacks` has the last frame of each stack, with a hash of that stack and of its writer's two next to it."""
 
-    def __init__(self, anchors: Anchors, window: Window, candidates: Mapping[bytes, Candidate]) -> None:
-        self._anchors, self._window, self._candidates = anchors, window, candidates
-        self._rows_holding = Memo(window.rows_holding)
-        own = range(window.start, window.end)
-        self._rows = list(compress(own, map(candidates.__contains__, window.outlines[window.start :])))
+    def __init__(self, anchors: Anchors, words: Words, candidates: Mapping[bytes, Candidate]) -> None:
+        self._anchors, self._words, self._window, self._candidates = anchors, words, words.window, candidates
         self.stacks: dict[int, int] = {}
         self._distinct: dict[int, tuple[int, int]] = {}
         for stacks in self._stacks_by_writer():
@@ -54,9 +51,9 @@ class Copies:
 
     def groups(self, rows: range) -> list[list[int]]:
         by_outline: dict[bytes, list[int]] = defaultdict(list)
-        for row in self._between(rows.start, rows.stop):
+        for row in (found := self._found(rows)):
             by_outline[self._window.outlines[row]].append(row)
-        in_stack, groups = self._places_after_stacks(rows), []
+        in_stack, groups = self._places_after_stacks(found), []
         for outline, own in by_outline.items():
             candidate = self._candidates[outline]
             own = list(filter(self.stacks.__contains__, own)) if candidate == _ONLY_A_FRAME else own
@@ -67,11 +64,11 @@ class Copies:
                 groups += _split(alike, map(in_stack.get, alike), *self._surroundings(outline, alike, in_stack))
         return sorted(groups)
 
-    def _places_after_stacks(self, rows: range) -> dict[int, tuple[int, int]]:
+    def _places_after_stacks(self, found: list[int]) -> dict[int, tuple[int, int]]:
         """For the last frame of a stack and its writer's next few rows: that stack, and the distance from it."""
         places: dict[int, tuple[int, int]] = {}
         latest: dict[Writer | None, tuple[int, int]] = {}
-        for row in self._between(max(rows.start, min(self.stacks, default=rows.stop)), rows.stop):
+        for row in found if self.stacks else ():
             if row in self.stacks:
                 places[row] = latest[self._window.writer(row)] = self.stacks[row], 0
             elif latest and (place := latest.pop(writer := self._window.writer(row), None)):
@@ -104,7 +101,7 @@ class Copies:
                 yield map({one: one for one in set(near) if self._matters(one, outline)}.get, near)
         signatures = [self._anchors.rules[number].signature for number in candidate.rules]
         for word in {word for signature in signatures for word in words_sought(signature)}:
-            if word not in window.folds[outline] and (holders := self._rows_holding[word]):
+            if word not in window.folds[outline] and (holders := self._words.rows_holding(word)):
                 yield [_nearness(holders, row) for row in rows]
 
     def _matters(self, neighbour: bytes, outline: bytes) -> bool:
@@ -115,8 +112,8 @@ class Copies:
         is_error = self._candidates[outline].kinds & ERROR_WORD
         return other is not None and bool(other.kinds & (ERROR_WORD | FRAME_WORD) or (is_error and other.rules))
 
-    def _between(self, start: int, stop: int) -> list[int]:
-        return self._rows[bisect_left(self._rows, start) : bisect_left(self._rows, stop)]
+    def _found(self, rows: range) -> list[int]:
+        return list(compress(rows, map(self._candidates.__contains__, self._window.outlines[rows.start : rows.stop])))
 
     def _stacks_by_writer(self) -> Iterable[list[tuple[list[int], list[bytes]]]]:
         """Each stack as its rows, and the outline of the row before it with its frames."""
@@ -125,7 +122,7 @@ class Copies:
         unfinished: dict[Writer | None, tuple[list[int], list[bytes]]] = {}
         kinds = {outline: one.kinds for outline, one in self._candidates.items()}
         has_frames = any(kind & FRAME_WORD for kind in kinds.values())
-        for row in self._rows if has_frames else ():
+        for row in self._found(range(window.start, window.end)) if has_frames else ():
             outline = window.outlines[row]
             if kinds[outline] & FRAME_WORD:
                 if (writer := window.writer(row)) not in unfinished or b"Traceback" in outline:

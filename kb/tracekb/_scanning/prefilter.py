@@ -1,17 +1,18 @@
 """Turns away, on the coarse fold alone, most rows in which an anchor stands and its signature does not."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from rapidfuzz.distance import Indel, Prefix
 from rapidfuzz.fuzz import partial_ratio
 
-from tracekb._entries.pattern import longest_literal
 from tracekb._entries.signature import Signature, allows_fuzzy, parse_pattern
 from tracekb._logs.window import Window
-from tracekb._matching.conditions import may_hold
+from tracekb._logs.words import Words
+from tracekb._matching.conditions import letters_of_term, may_hold
 from tracekb._matching.fuzzy import MIN_SHOWN_LETTERS, fixed_words
 from tracekb._text.fold import letters_of
 from tracekb._text.patterns import regex
@@ -59,29 +60,32 @@ def needs_of(text: str) -> Needs:
     )
 
 
-@lru_cache(maxsize=8192)
-def _letters_of_term(term: str) -> bytes:
-    """The folded letters that stand wherever a term of a condition does."""
-    return letters_of(longest_literal(term))
-
-
-def words_sought(signature: Signature) -> Iterator[bytes]:
+@lru_cache(maxsize=4096)
+def words_sought(signature: Signature) -> list[bytes]:
     """The folded texts whose presence near its key decides whether the signature hits."""
     needs = needs_of(signature.text)
-    yield from (piece for piece, _ in needs.before + needs.after)
-    yield from map(_letters_of_term, (*signature.with_all, *signature.with_any, *signature.unless))
+    terms = map(letters_of_term, (*signature.with_all, *signature.with_any, *signature.unless))
+    return [
+        *chain.from_iterable(_halves(piece) for piece, _ in needs.before),
+        *(piece for piece, _ in needs.before + needs.after),
+        *terms,
+    ]
 
 
-def has_a_chance(window: Window, signature: Signature) -> bool:
+def has_a_chance(words: Words, signature: Signature) -> bool:
     """Whether all that the signature needs stands somewhere in the window, so that its rows are worth a test each."""
     needs = needs_of(signature.text)
-    halves = ((piece[: len(piece) // 2], piece[len(piece) // 2 :]) for piece, _ in needs.before)
     return (
-        all(any(map(window.holds, pair)) for pair in halves)
-        and all(map(window.holds, map(_letters_of_term, signature.with_all)))
-        and (not signature.with_any or any(map(window.holds, map(_letters_of_term, signature.with_any))))
-        and (not needs.foreign or any(map(window.distinct.__contains__, needs.foreign)))
+        all(any(half in words for half in _halves(piece)) for piece, _ in needs.before)
+        and all(letters_of_term(term) in words for term in signature.with_all)
+        and (not signature.with_any or any(letters_of_term(term) in words for term in signature.with_any))
+        and (not needs.foreign or any(map(words.window.distinct.__contains__, needs.foreign)))
     )
+
+
+def _halves(piece: bytes) -> tuple[bytes, bytes]:
+    """A typo leaves one of them whole."""
+    return piece[: len(piece) // 2], piece[len(piece) // 2 :]
 
 
 def _spellings(text: str) -> tuple[bytes, ...]:
@@ -132,8 +136,7 @@ class Prefilter:
             text = self._plain
             if piece in text:
                 continue
-            half = len(piece) // 2
-            if piece[:half] not in text and piece[half:] not in text:
+            if not any(map(text.__contains__, _halves(piece))):
                 return False
             if not (partial_ratio(piece, text, score_cutoff=MIN_NEAR_PIECE) if near else piece in self._unprefixed):
                 return False

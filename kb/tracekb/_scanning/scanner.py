@@ -33,8 +33,8 @@ def scan_segment(anchors: Anchors, segment: Segment, options: Options) -> list[F
         window.ends[:0] = prose_rows(window)[: MAX_EXCERPTS - 1]
     excerpts = [range(*bounds) for bounds in pairwise([window.start, *(window.ends or [window.end])])]
     activities = [activity_in(window, rows, segment.opening) for rows in excerpts]
-    candidates = survey(anchors, window, options.every_row)
-    looks, copies = Looks(anchors, window, candidates), Copies(anchors, window, candidates)
+    candidates, words = survey(anchors, window, options.every_row)
+    looks, copies = Looks(anchors, window, candidates), Copies(anchors, words, candidates)
 
     looks.at_stacks(copies.distinct_stacks())
     for row in range(window.start, window.end) if options.every_row else ():
