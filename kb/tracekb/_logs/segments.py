@@ -20,6 +20,8 @@ CUT_ROW = 1 << 10
 OPENING_ROWS = 3
 
 _BREAK = regex(rb"[\r\n]")
+# A terminal on Windows can end a line with two carriage returns.
+_WINDOWS_LINE_END = regex(rb"\r\r?\n")
 
 
 class Segment(NamedTuple):
@@ -40,10 +42,15 @@ def segments_of(chunks: Iterable[bytes], size: int = SEGMENT_BYTES) -> Iterator[
     opening = b"".join(own[: OPENING_ROWS * MAX_ROW].splitlines(keepends=True)[:OPENING_ROWS])
     for following in blocks:
         yield Segment(before, own, following[: _row_end(following, MARGIN_BYTES)], row, line, opening)
-        lines = own.count(b"\n")
-        row, line = row + lines + (b"\r" in own and own.count(b"\r")), line + lines
+        lines = _count(own, b"\n")
+        row, line = row + lines + _count(own, b"\r"), line + lines
         before, own = own[_row_end(own, max(0, len(own) - MARGIN_BYTES)) :], following
     yield Segment(before, own, b"", row, line, opening)
+
+
+def _count(data: bytes, byte: bytes) -> int:
+    """Several times quicker than `count`, which does not skip ahead to the byte."""
+    return len(data) - len(data.replace(byte, b""))
 
 
 def _row_end(data: bytes, limit: int) -> int:
@@ -66,9 +73,7 @@ def _blocks(chunks: Iterable[bytes], size: int) -> Iterator[bytes]:
 
 
 def _as_rows(block: bytes) -> bytes:
-    if b"\r" in block:
-        # A terminal on Windows can end a line with two carriage returns.
-        block = block.replace(b"\r\n", b"\n").replace(b"\r\n", b"\n")
+    block = _WINDOWS_LINE_END.sub(b"\n", block) if b"\r" in block else block
     parts, start = [], 0
     while len(block) - start > MAX_ROW:
         end = _row_end(block, start + MAX_ROW)

@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import count, islice
 from operator import attrgetter
 
@@ -66,8 +67,7 @@ class Window:
     def __init__(self, segment: Segment) -> None:
         data = b"".join(segment[:3])
         self._segment = segment
-        self._breaks = data.translate(None, _NO_BREAK) if b"\r" in data else None
-        self.data = data.translate(_ONE_KIND_OF_BREAK) if self._breaks else data
+        self.data = data.replace(b"\r", b"\n")
         self.raw = self.data.split(b"\n")
         self.outlines = outlines_of(self.data)
         del self.raw[-1], self.outlines[-1]
@@ -97,6 +97,12 @@ class Window:
         low, high = sorted((self.start, row))
         lines = self._breaks.count(b"\n", low, high) if self._breaks else high - low
         return self._segment.first_line + (lines if row >= self.start else -lines)
+
+    @cached_property
+    def _breaks(self) -> bytes | None:
+        """The byte that each row ends in, if any is not a line's end."""
+        data = b"".join(self._segment[:3])
+        return data.translate(None, _NO_BREAK) if b"\r" in data else None
 
     def end_after(self, row: int) -> int | None:
         """Where the log, or the excerpt that holds the row, ends. None if that is in a later segment."""

@@ -35,6 +35,8 @@ _STARTS_A_LINE = regex(
     )""",
     re.VERBOSE,
 )
+# The usual start of a line, which shows before the row is cleaned.
+_IN_A_STACK = regex(rb'  File "|    \w')
 _ENDS_A_LINE = regex(
     r"""
     (?:it/s|s/it)[^\]]*\]\s*$       # a progress bar
@@ -69,6 +71,8 @@ class Wraps:
         if width not in WRAP_WIDTHS or not 0 < widths[row + 1] <= width or widths[row - 1] > width:
             return False
         if (row + 1) % MAX_WRAPPED_ROWS == 0 or self._outlines[row] == self._outlines[row + 1]:
+            return False
+        if _IN_A_STACK.match(self._raw[row + 1]):
             return False
         if not (witnesses := self._witnesses(row, width)):
             return False

@@ -30,17 +30,18 @@ def with_records_as_text(chunks: Iterable[bytes]) -> Iterator[bytes]:
     yield b"".join(_replaced(held, forms))
 
 
-def _replaced(rows: bytes, forms: Callable[[], RecordForms]) -> list[bytes]:
-    pieces: list[bytes] = []
-    done = 0
-    # One byte is found many times faster than two, and most logs have no brace at all.
-    for found in _FROM_BRACE.finditer(rows) if b"{" in rows else ():
+def _replaced(rows: bytes, forms: Callable[[], RecordForms]) -> list[bytes | memoryview]:
+    pieces: list[bytes | memoryview] = []
+    view = memoryview(rows)
+    done = end = 0
+    # One byte is found many times faster than two, and most rows have no brace at all.
+    while (brace := rows.find(b"{", end)) >= 0 and (found := _FROM_BRACE.search(rows, brace)):
         at, end = found.span()
         start = _row_start(rows, done, at)
         if end - start <= MAX_RECORD_LINE:
-            pieces += rows[done:start], forms().text_of(rows[start:at], found[0])
+            pieces += view[done:start], forms().text_of(rows[start:at], found[0])
             done = end
-    return [*pieces, rows[done:]]
+    return [*pieces, view[done:]]
 
 
 def _new_forms() -> RecordForms:
