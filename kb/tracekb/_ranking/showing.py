@@ -1,6 +1,6 @@
 """The one place where text from a log is masked and cut to size, on its way into a diagnosis."""
 
-from dataclasses import replace
+from functools import lru_cache
 
 from tracekb._diagnosis.failure import Context, ExceptionInfo, Frame
 from tracekb._scanning.findings import Occurrence
@@ -32,6 +32,8 @@ def _masked_line(at: Occurrence) -> tuple[str, int, int]:
 
 
 def _cut(text: str, start: int, end: int) -> tuple[str, int, int]:
+    if start == end and len(text) <= TEXT_WIDTH:
+        return text.strip(), 0, 0
     left, right = min(start, len(text) - len(text.lstrip())), max(end, len(text.rstrip()))
     before = after = ""
     if right - left > TEXT_WIDTH:
@@ -63,9 +65,11 @@ def shown_context(context: Context) -> Context:
 
 def shown_frame(frame: Frame) -> Frame:
     function, code = (text and shown(text)[0] for text in (frame.function, frame.code))
-    return replace(frame, file=mask(frame.file), function=function, code=code, package=shown_name(frame.package))
+    return Frame(mask(frame.file), frame.line, function, code, shown_name(frame.package))
 
 
+# The root's exception is shown, and is read by the notes too.
+@lru_cache(maxsize=8)
 def shown_exception(traceback: Traceback) -> ExceptionInfo:
     frames = tuple(map(shown_frame, traceback.frames))
     return ExceptionInfo(shown_name(traceback.type), mask(traceback.message), traceback.cut_off, frames)
