@@ -50,10 +50,10 @@ def read_entry_file(path: Path, folder: Path, taken: Mapping[str, EntryFile | En
         raise EntryError(name, 1, "the file's name is the entry's id: use letters, digits and hyphens")
     try:
         # Opening a named pipe would wait for a writer.
-        if not stat.S_ISREG(path.stat().st_mode):
+        if not stat.S_ISREG((status := path.stat()).st_mode):
             raise EntryError(name, None, "is not a regular file")
         with path.open("rb") as file:
-            data = file.read(MAX_ENTRY_BYTES + 1)
+            data = file.read(min(status.st_size, MAX_ENTRY_BYTES) + 1)
     except OSError as error:
         raise EntryError(name, None, f"cannot be read: {error.strerror}") from None
     if id_ in taken:

@@ -9,17 +9,19 @@ from tracekb._logs.segments import segments_of
 from tracekb._logs.window import Window
 from tracekb._matching.conditions import Surroundings, fits_traceback
 from tracekb._matching.locate import Located, locate
+from tracekb._text.fold import letters_of
 from tracekb._tracebacks.finder import Tracebacks
 from tracekb._tracebacks.model import Traceback
 
 
 def explaining(rules: Iterable[EntrySignature], traceback: Traceback) -> Iterator[tuple[EntrySignature, Located]]:
     """Each signature that fits the exception. Its conditions see the message and the line of source that raised it."""
-    fitting = [rule for rule in rules if fits_traceback(rule.signature, traceback)]
-    if not fitting or traceback.type is None:
-        return
     source = (traceback.frames[-1].code if traceback.frames else None) or ""
     text = f"{source}\n{traceback.type}: {traceback.message}"
+    letters = letters_of(text)
+    fitting = [rule for rule in rules if rule.signature.key in letters and fits_traceback(rule.signature, traceback)]
+    if not fitting or traceback.type is None:
+        return
     window = Window(next(segments_of([text.encode(errors="replace")])))
     passage, tracebacks = Passage(window, 1), Tracebacks(window)
     whole = Located(passage.own_start, passage.own_end, 1.0, 0, {})
