@@ -41,9 +41,9 @@ class Switch(ast.NodeTransformer):
         return value
 
     def switched(self, condition, *changes):
-        place, text = f"{self.module}:{condition.lineno}", " ".join(ast.unparse(condition).split())
+        place, text, original = f"{self.module}:{condition.lineno}", ast.unparse(condition), condition
         condition = self.visit(condition)
-        for forced in changes:
+        for forced in (forced for forced in changes if not is_covered(original, forced)):
             number = len(self.mutants)
             self.mutants.append(f"{place} {'always' if forced else 'never'}: {text}")
             switched = ast.parse(f"{forced} if switch.active == {number} else switch.watch({number}, {forced})")
@@ -108,6 +108,13 @@ class Switch(ast.NodeTransformer):
         with os.fdopen(reader, "rb") as started:
             count = len(started.read())
         return items[count - 1] if os.waitpid(child, 0)[1] else None
+
+
+def is_covered(condition, forced):
+    """A constant is a default and no condition. To force all of `a and b` adds nothing to forcing each."""
+    if isinstance(condition, ast.BoolOp):
+        return isinstance(condition.op, ast.And) == forced
+    return isinstance(condition, ast.Constant)
 
 
 def passes(item):

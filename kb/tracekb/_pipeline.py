@@ -41,7 +41,7 @@ def diagnose(
     history = history_of(files, knowledge.anchors, knowledge.follows, job.exit_code, job.facts)
 
     # Put causes before what follows from them.
-    ranking = order_events(history.events, knowledge.follows)
+    ranking = order_events(history, knowledge.follows)
 
     # Pick the root, mask, and cut to size.
     diagnosis = diagnosis_of(ranking, history, Failures(knowledge.anchors.plain_bugs, history), knowledge.version)

@@ -1,4 +1,4 @@
-"""The signs that a process is alive and well: a step, a request that it served, a finish, an orderly shutdown."""
+"""The signs that a process is alive and well: a step, a start, a served request, a finish, a shutdown."""
 
 from typing import Literal, NamedTuple
 
@@ -32,6 +32,12 @@ SERVED = (
     NamedPattern("vLLM", r"generation throughput: (?!0\.0)\d", "Avg generation throughput: 12.8 tokens/s"),
     NamedPattern("SGLang", r"(?:decode|prefill) batch\W.{0,40}#", "Decode batch. #running-req: 4"),
 )
+# What went wrong as a server started was not fatal, if it then says one of these.
+READY = (
+    NamedPattern("uvicorn", r"application startup complete", "INFO:     Application startup complete."),
+    NamedPattern("SGLang", r"fired up and ready to roll", "The server is fired up and ready to roll!"),
+    NamedPattern("TGI", r"server\.rs:\d+: connected$", "INFO router/src/server.rs:2266: Connected"),
+)
 FINISHES = (
     NamedPattern(
         "it is done",
@@ -53,11 +59,11 @@ SHUTDOWNS = (
     NamedPattern("SGLang", r"draining requests and shutting down|gracefully exiting", "Gracefully exiting..."),
     NamedPattern("it ends", r"shutdown complete", "Application shutdown complete."),
 )
-_STEP, _SERVED, _FINISH, _SHUTDOWN = map(any_of, (STEPS, SERVED, FINISHES, SHUTDOWNS))
+_STEP, _SERVED, _READY, _FINISH, _SHUTDOWN = map(any_of, (STEPS, SERVED, READY, FINISHES, SHUTDOWNS))
 # Every sign but a progress bar holds one of these in its coarse fold.
 may_be_sign = finder_of(
     "epoch", "step", "iter", "loss", "batch", "finished", "complete", "done", "took", "succe", "train_runtime", "code",
-    "status", "http", "throughput", "shut", "exiting",
+    "status", "http", "throughput", "shut", "exiting", "fired up", "rs: connected",
 )  # fmt: skip
 # `top1_error 0.3` and `error: 0.04` are metrics.
 _TROUBLE = regex(
@@ -77,7 +83,7 @@ _EPOCH = regex(r"(?i)\b(epoch|batch)\W{0,12}(\d{1,12})")
 class Sign(NamedTuple):
     """`row` is its place in its log. `counter` tells a step from the same step drawn again."""
 
-    kind: Literal["step", "served", "finish", "shutdown"]
+    kind: Literal["step", "served", "ready", "finish", "shutdown"]
     row: int
     text: str
     counter: str = ""
@@ -88,7 +94,7 @@ class Sign(NamedTuple):
         """Whether the work is over: it is a finish, a shutdown, or the last of a known number of steps."""
         if self.kind == "step":
             return _LAST_OF_ALL.search(self.text) is not None and not _PREPARING.search(self.text)
-        return self.kind != "served"
+        return self.kind in ("finish", "shutdown")
 
     @property
     def numbered(self) -> tuple[str, int] | None:
@@ -108,6 +114,8 @@ def sign_of(row: int, raw: bytes) -> Sign | None:
     lowered = text.lower()
     if _SERVED.search(lowered):
         return Sign("served", row, text, str(row), moment_of(raw))
+    if _READY.search(lowered):
+        return Sign("ready", row, text, "", moment_of(raw))
     counter = "" if is_bookkeeping(text) else " ".join(map("".join, _STEP.findall(lowered)))
     if counter and lowered.count("/") > 1:
         counter = " ".join(map("".join, _STEP.findall(_PATH.sub("", lowered))))

@@ -22,7 +22,7 @@ def last_start(starts: Sequence[Start], events: Sequence[Event], signs: Sequence
         Loading the configuration                   rank 1, which is slower
         srun: error: n1: task 0: Exited with exit code 1
     """
-    failures = [event for event in events if event.is_failure and event.fate != "ignored"]
+    failures = [event for event in events if event.is_failure]
     for start, previous in pairwise([*reversed(starts), Start(0, None)]):
         before = [event for event in failures if previous.row <= event.at.row < start.row]
         after = [event for event in failures if event.at.row >= start.row]

@@ -24,6 +24,8 @@ _PROBES = frozenset(
 )  # fmt: skip
 # A probe is caught near where it was raised.
 _PROBE_FRAMES = 2
+# A later message that repeats a longer one passes it on. A key or a name may be in both for other reasons.
+_SHORT_MESSAGE = 20
 
 
 def standing_of(at: Occurrence, rules: Sequence[EntrySignature]) -> Standing:
@@ -55,13 +57,10 @@ def lead_of(part: Sequence[Traceback], rules: Sequence[EntrySignature]) -> Trace
     """The first that was raised and not handled, unless an entry names the cause of a later one."""
     raised = in_order_raised(part)
     unhandled = [one for one, later in pairwise(raised) if not _was_handled(one, later, rules)] + raised[-1:]
-    complete = [one for one in unhandled if not one.cut_off] or unhandled
-    named = (one for one in complete if one.rule is not None and _is_specific(rules[one.rule]))
-    first = complete[0]
+    first, known = unhandled[0], [one for one in unhandled if one.rule is not None]
     # `TimeoutError: timed out` says less than what a library makes of it: `ReadTimeoutError: ... Read timed out.`
-    fuller = (one for one in complete if one.rule is not None and rules[one.rule].entry.role == "cause")
-    fuller = (one for one in fuller if first.rule is None and not first.where and first.message in one.message)
-    return next(named, None) or next(fuller, first)
+    fuller = (one for one in known if not first.where and first.message in one.message)
+    return next((one for one in known if _is_named(one, rules)), None) or next(fuller, first)
 
 
 def in_order_raised(part: Sequence[Traceback]) -> list[Traceback]:
@@ -87,8 +86,9 @@ def is_own_bug(at: Occurrence) -> bool:
     return is_plain_bug(at.traceback) and where_of(at) is not None
 
 
-def _is_specific(rule: EntrySignature) -> bool:
-    return rule.entry.role == "cause" and not rule.entry.fallback
+def _is_named(traceback: Traceback, rules: Sequence[EntrySignature]) -> bool:
+    entry = None if traceback.rule is None else rules[traceback.rule].entry
+    return entry is not None and entry.role == "cause" and not entry.fallback
 
 
 def _was_handled(traceback: Traceback, later: Traceback, rules: Sequence[EntrySignature]) -> bool:
@@ -98,25 +98,23 @@ def _was_handled(traceback: Traceback, later: Traceback, rules: Sequence[EntrySi
     During handling of the above exception, another exception occurred:
     OSError: no such repository                 this is what went wrong
     """
-    if later.link not in ("from", "during") or traceback.link == "inside" or later.cut_off:
+    if later.link not in ("from", "during") or later.cut_off:
         return False
     name = (traceback.type or "").rpartition(".")[2]
-    if name == "Empty" or name not in _PROBES:
+    if name not in _PROBES:
         # A queue's timeout is only how its reader learns that something else has failed.
         return name == "Empty"
-    if traceback.rule is not None and _is_specific(rules[traceback.rule]):
+    if _is_named(traceback, rules):
         return False
     if later.rule is not None and rules[later.rule].entry.role == "symptom":
         return False
-    if later.type != traceback.type and len(traceback.message) > 20 and traceback.message[:60] in later.message:
+    if len(traceback.message) > _SHORT_MESSAGE and traceback.message[: 3 * _SHORT_MESSAGE] in later.message:
         return False
     # The user's own handler has a bug, whatever it handled.
-    if later.link == "during" and is_plain_bug(later) and later.frames and later.frames[-1].package is None:
+    if later.link == "during" and is_plain_bug(later) and later.where in later.frames[-1:]:
         return True
     if traceback.rule is not None and later.rule is None:
         return False
-    if (later.type, later.message) == (traceback.type, traceback.message):
-        return traceback.where is None
-    if traceback.where and later.link == "from":
-        return len(traceback.frames) == 1
-    return len(traceback.frames) <= _PROBE_FRAMES or (traceback.where is None and traceback.type == "KeyError")
+    # A decorator catches whatever its function raises, and expects nothing: `return func(*args, **kwargs)`.
+    is_decorator = any("*args" in (frame.code or "") for frame in traceback.frames[:1])
+    return len(traceback.frames) <= _PROBE_FRAMES and not is_decorator

@@ -25,7 +25,7 @@ Sort = Literal[
     "hint",  # a general entry knows it, and it is not fatal:  ls: cannot access 'a': No such file or directory
     "vague",  # any other line that no specific entry knows:  ERROR: upload failed
     "noted",  # a specific entry knows it, and it is not fatal:  NCCL WARN Call to bind failed
-    "named",  # any other line that a specific entry knows, or a report:  CUDA error: an illegal memory access
+    "named",  # any other line that a specific entry knows, a report, or a collective's timeout
     "caught",  # a traceback that the program printed itself
     "background",  # a traceback of the user's code in a thread or a worker
     "uncaught",  # a traceback that reaches the program's top
@@ -88,8 +88,10 @@ def sort_of(event: Event) -> Sort:
     if event.rule is None:
         return "remark" if event.severity == Severity.WORDS else "vague"
     is_fatal = event.severity >= Severity.FATAL
+    if nature.has_waited(event):
+        return "named"
     if nature.is_named(event):
-        return "named" if is_fatal or event.at.traceback or event.role == "symptom" else "noted"
+        return "named" if is_fatal or event.role == "symptom" else "noted"
     return "vague" if is_fatal else "hint"
 
 
@@ -111,6 +113,10 @@ class _Attempt:
         self._is_stopped = is_stopped
         self._has_status = bool(exit_code)
         self._report: Event | None = None
+        # The row of the nearest report, even of one that was outlived.
+        self._run_end = file.end
+        # Whether the job is known to have worked after a later end of a process, so that its steps are no late output.
+        self._has_resumed = exit_code == 0
         # Of each writer: its next error, and the one of its next outlived errors that the most output follows.
         self._next: dict[str | None, Event] = {}
         self._busiest: dict[str | None, Event] = {}
@@ -121,6 +127,7 @@ class _Attempt:
         for event in reversed(events):
             # What follows another rank's first lines is that rank's.
             end = next((one.row for one in starts if one.row > event.at.row), self._file.end)
+            self._run_end = event.at.row if nature.is_report(event) else self._run_end
             event.outlived = Outlived.EARLIER_ATTEMPT if event.at.row < start else self._judge(event, end)
             if not event.survived:
                 self._note(event)
@@ -134,7 +141,7 @@ class _Attempt:
             self._is_stopped = True
         elif nature.is_report(event) or (event.is_failure and nature.is_follow_on(event)):
             self._has_status = True
-        if event.is_failure and event.standing == "leads" and event.fate != "dump" and not nature.is_report(event):
+        if event.is_failure and not nature.is_report(event):
             for key in ("", _writer(event)):
                 self._later[key] = event, self._later.get(key, (event, event))[1]
 
@@ -144,11 +151,12 @@ class _Attempt:
         sort, signs = sort_of(event), self._signs_after(event, end)
         work, output = work_in(signs, self._exit_code == 0), self._output(event, end)
         event.ran_on = work >= _STEPS or output >= _OUTPUT
+        self._has_resumed |= work == _MANY and _ends_process(event)
         outlived = self._verdict(event, sort, max(work, output))
         if outlived == Outlived.WENT_ON and any(sign.kind == "served" for sign in signs):
             outlived = Outlived.SERVED
         following, self._next[_writer(event)] = self._next.get(_writer(event)), event
-        if following and following.survived and following.has_frames and _is_part_of(event, following):
+        if following and following.has_frames and _is_part_of(event, following):
             outlived = outlived or following.outlived
         if not outlived:
             self._busiest.pop(_writer(event), None)
@@ -166,7 +174,9 @@ class _Attempt:
         runs_on = event.rule is not None and event.rule.entry.runs_on
         if event.is_warning and not runs_on:
             return Outlived.WENT_ON if sequel >= _FINISH else None
-        if event.fate not in ("test", "dump") and any(self._is_separate(event, sort, one) for one in self._ends(event)):
+        if sequel < _MANY and any(nature.left_undone(event, one) for one in self._ends(event)):
+            return None
+        if event.fate != "test" and any(self._is_separate(event, sort, one) for one in self._ends(event)):
             return Outlived.FAILED_LATER
         if sequel == _FINISH and (event.rule or event.severity > Severity.LOGGED):
             # A script's `echo Done` clears only an unknown line that was logged in passing.
@@ -176,7 +186,7 @@ class _Attempt:
     def _needed(self, event: Event, sort: Sort) -> Sequel:
         if self._is_stopped:
             return NEEDED[sort].stopped
-        if self._has_status and not nature.is_report(event):
+        if self._has_status:
             return NEEDED[sort].status
         # Before a failure that is not separate from it, the output may be that failure's.
         return _STEPS if self._ends(event) and sort in ("caught", "background") else NEEDED[sort].at_end
@@ -190,22 +200,27 @@ class _Attempt:
         """Whether the process went on after `event`, so that `ending` is a failure of its own."""
         if ending.at.rows.start < event.at.rows.stop or ending.alike is event.alike or self._explains(event, ending):
             return False
-        is_line = sort in ("remark", "hint", "vague")
-        if nature.is_follow_on(ending) and not (is_line and ending.has_frames and not nature.is_about_peer(ending)):
+        between = self._busiest.get(_writer(event))
+        is_same_run = ending.at.row < self._run_end and not (between and between.outlived == Outlived.FAILED_LATER)
+        if nature.has_waited(event) and ending.at.row < self._run_end:
+            # A collective is given up for good, however much the ranks print as they go down.
             return False
-        first, second = (one.at.moment if one.at.timed else None for one in (event, ending))
+        is_line = sort in ("remark", "hint", "vague")
+        if nature.is_follow_on(ending) and (not is_line or nature.is_about_peer(ending)):
+            return False
+        first, second = event.at.moment, ending.at.moment
         if first and second and second.since(first) > SECONDS_OF_ONE_FAILURE:
             return True
         if event.rule and event.rule.entry.runs_on:
             return ending.has_frames
-        is_next = not (between := self._busiest.get(_writer(event))) or between.outlived != Outlived.FAILED_LATER
-        if sort in ("noted", "named") and is_next and not (ending.rule or is_own_bug(ending.at)):
+        if sort in ("noted", "named") and is_same_run and not (ending.rule or is_own_bug(ending.at)):
             # Native code can print the true cause long before Python raises a vague error of its own.
             return sort == "noted" and self._output(event, ending.at.rows.start) >= _LONG
-        is_known_death = ending.rule is not None and ending.fate == "uncaught" and ending.has_frames
+        last = sort_of(ending)
+        is_known_death = ending.rule is not None and last == "uncaught"
         if nature.is_self_made(ending) or (is_known_death and not event.rule and sort in ("caught", "background")):
             least = NEEDED[sort].own_bug
-        elif ending.has_frames and (ending.fate == "uncaught" or (ending.fate == "caught" and sort != "uncaught")):
+        elif last == "uncaught" or (last == "caught" and sort != "uncaught"):
             least = NEEDED[sort].other_error
         elif sort == "uncaught" and not (ending.rule or ending.at.traceback):
             # An unknown line after an uncaught exception is more often a script's clean-up than a new run's end.
@@ -219,15 +234,13 @@ class _Attempt:
         if event.rule is None:
             return False
         entry = event.rule.entry
-        is_apart = event.is_warning or (ending.rule is None and nature.is_unrelated(entry, ending))
         is_listed = ending.rule is not None and ending.rule.entry.id in (entry.id, *self._follows[entry.id])
-        return is_listed or (entry.runs_on and not is_apart)
+        return is_listed or (entry.runs_on and not nature.is_unrelated(entry, ending))
 
     def _signs_after(self, event: Event, end: int) -> list[Sign]:
-        is_end = _ends_process(event)
-        borrows = not is_end and event.fate != "uncaught"
+        borrows = event.fate != "uncaught"
         signs = self._timelines.in_file(event, borrows)
-        if is_end and self._exit_code != 0 and may_be_flushed(event, signs, self._has_status):
+        if _ends_process(event) and not self._has_resumed and may_be_flushed(event, signs, self._has_status):
             return []
         later = [sign for sign in signs if event.at.row < sign.row < end]
         if report := event if nature.is_report(event) else self._report:
@@ -255,7 +268,7 @@ def _is_part_of(event: Event, traceback: Event) -> bool:
 def _ends_process(event: Event) -> bool:
     """Whether the error can have come only as a process ended. A stack of one frame may be a `try` at the top."""
     if nature.is_report(event):
-        return event.rule is not None and event.at.traceback is None
+        return event.at.traceback is None
     last = event.at.chain.tracebacks[-1] if event.at.chain and event.fate == "uncaught" else None
     return last is not None and len(last.frames) > 1
 
@@ -264,7 +277,7 @@ def _settle_routine(events: Sequence[Event]) -> None:
     """A sample that is skipped every few steps is not what ended the job, though it is the last thing before that."""
     routine: set[int] = set()
     for event in events:
-        if event.survived and event.ran_on and event.outlived != Outlived.EARLIER_ATTEMPT:
+        if event.survived and event.ran_on:
             routine.add(id(event.alike))
         elif id(event.alike) in routine and not event.survived and sort_of(event) not in ("named", "uncaught"):
             event.outlived = Outlived.ROUTINE

@@ -43,10 +43,10 @@ class History:
 
     def rank_of(self, event: Event) -> int | None:
         """An error without a tag is the rank's that the launcher alone saw fail in that way."""
-        if event.at.line is None or (event.rank is not None and not event.signal):
+        if event.rank is not None and not event.signal:
             return event.rank
-        is_own = event.has_frames and event.role != "symptom"
-        fitting = [rank for rank, one in self.exits.items() if (one.code > 0 if is_own else -one.code == event.signal)]
+        exits = self.exits.items()
+        fitting = [rank for rank, one in exits if (one.code > 0 if event.has_frames else -one.code == event.signal)]
         return fitting[0] if len(fitting) == 1 else event.rank
 
 

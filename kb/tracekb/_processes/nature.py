@@ -25,6 +25,7 @@ _WAITED_FOR_PEER = regex(
     r"|wait timeout after|store based barrier"
 )
 _GIVES_UP = regex(r"\W*Aborting: (?!.*(?:[Ee]rror|[Ff]ail|[Ee]xception))")
+_NOT_FOUND = regex(r"(?:File|Dataset|Repository|Entry)NotFoundError$")
 _REFUSAL = regex(rb'HTTP/[\d.]+" .{0,8}[45]\d\d')
 _SERVING = regex(r"starlette|fastapi|flask|werkzeug|serving")
 # An error in these words reports another one, or the end that another one brought.
@@ -85,7 +86,7 @@ def is_about_peer(event: Event) -> bool:
 
 def is_follow_on(event: Event) -> bool:
     """Whether the error is one that other errors lead to."""
-    if event.role == "symptom" or event.signal or has_waited(event):
+    if event.role == "symptom" or has_waited(event):
         return True
     return not is_named(event) and _speaks_of_another(event)
 
@@ -105,12 +106,29 @@ def is_death(event: Event) -> bool:
 
 def is_unrelated(entry: Entry, error: Event) -> bool:
     """What did not stop the job is blamed for a later exception only if that speaks of the same thing, such as CUDA."""
-    traceback = error.at.traceback
-    if entry.fallback or is_plain_bug(traceback):
+    if entry.fallback or is_plain_bug(error.at.traceback):
         return True
     words = {word for word in (*entry.id.split("-"), *entry.tags) if len(word) > 2} - {"not", "too", "old"}
-    text = f"{error.at.text} {traceback.message if traceback else ''}".lower()
+    text = error.at.text.lower()
     return error.has_frames and not is_follow_on(error) and not any(word in text for word in words)
+
+
+def left_undone(death: Event, later: Event) -> bool:
+    """Whether a script went on after one of its programs died, and another misses what that should have made.
+
+    prepare.py      HTTPError: 500 Server Error
+    train.py        FileNotFoundError: 'data/train.parquet'
+    """
+    first, second = _program_of(death), _program_of(later)
+    is_missed = later.at.traceback is not None and _NOT_FOUND.search(later.at.traceback.type or "") is not None
+    # A helper that a script calls in passing may have a bug that nobody minds.
+    return is_missed and not is_plain_bug(death.at.traceback) and None not in (first, second) and first != second
+
+
+def _program_of(event: Event) -> str | None:
+    """The user's script that an uncaught exception ended."""
+    frames = event.at.chain.tracebacks[-1].frames if event.at.chain and event.fate == "uncaught" else []
+    return next((frame.file for frame in frames if frame.package is None), None)
 
 
 def _speaks_of_another(event: Event) -> bool:

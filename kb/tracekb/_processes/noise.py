@@ -20,12 +20,12 @@ def settle_teardown(events: Sequence[Event], timelines: Timelines) -> None:
     Training Progress: 100%|##########| 145/145 [2:53:31<00:00, 71.80s/it]
     (raylet) A worker died or was killed while executing a task. ... received SIGTERM
     """
-    live = [event for event in events if not event.survived and event.role != "harmless"]
+    live = [event for event in events if not event.survived]
     failures = [event for event in live if event.is_failure]
-    is_asked_to_stop = all(event.signal and nature.is_stop_request(event) for event in failures)
+    is_asked_to_stop = all(map(nature.is_stop_request, failures))
     if is_asked_to_stop and any(event.severity == Severity.NOTICE for event in failures):
         # The program took the signal as routine: `INFO received SIGTERM, stopping`.
-        noise = [event for event in live if event.is_failure or event.severity == Severity.STATUS]
+        noise = live
     else:
         noise = [event for event in live if _is_noise(event, timelines)]
     if set(failures) <= set(noise):
@@ -34,7 +34,7 @@ def settle_teardown(events: Sequence[Event], timelines: Timelines) -> None:
 
 
 def _is_noise(event: Event, timelines: Timelines) -> bool:
-    all_signs = timelines.of_file(event.file) if event.at.line else []
+    all_signs = timelines.of_file(event.file)
     signs = [sign for sign in all_signs if sign.row <= event.at.row]
     if not signs or not signs[-1].is_last:
         return False
@@ -52,21 +52,21 @@ def _is_noise(event: Event, timelines: Timelines) -> bool:
         return False
     if nature.is_report(event):
         return nature.is_stop_request(event)
-    is_of_a_thread = event.fate == "background" or (event.rule is None and announces(event.at.text))
+    is_of_a_thread = event.fate == "background" or announces(event.at.text)
     return is_of_a_thread or event.role == "symptom" or nature.is_about_peer(event)
 
 
 def settle_warnings(events: Sequence[Event]) -> None:
-    """A warning stays in the answer if a failure may have come of it, or if the log ends soon after it."""
+    """A warning stays in the answer if a failure may have come of it, or if it is among the log's last words."""
     failures = list({id(one.alike): one for one in events if not one.survived and one.is_failure}.values())
     for event in events:
         rule = event.rule
-        if not rule or not event.is_warning or event.survived or (rule.entry.runs_on and not failures):
+        if not rule or not event.is_warning or event.survived or rule.entry.runs_on:
             continue
-        if later := [other for other in failures if other.order > event.order]:
-            unexplained = (other for other in later if not other.rule)
-            is_outlived = event.role == "cause" and any(nature.is_unrelated(rule.entry, other) for other in unexplained)
+        if failures:
+            is_outlived = any(nature.is_unrelated(rule.entry, other) for other in failures if not other.rule)
         else:
             rows = ROWS_AFTER_GENERAL_WARNING if rule.entry.fallback else ROWS_AFTER_WARNING
-            is_outlived = not failures and event.file.end - 1 - event.at.row > rows
+            has_logged_on = bool(event.at.output.records) and not nature.is_follow_on(event)
+            is_outlived = event.file.end - 1 - event.at.row > rows or has_logged_on
         event.outlived = Outlived.WENT_ON if is_outlived else None

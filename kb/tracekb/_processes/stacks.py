@@ -50,7 +50,7 @@ class Stacks:
 
     def at_odd_one(self, event: Event) -> Event:
         """A hang is shown at the process that the others wait for, and never at a launcher."""
-        if not (self.all and event.rule and event.at.chain and event.at.chain.is_hang):
+        if not (self.all and event.at.chain and event.at.chain.is_hang):
             return event
         dump = (self.odd or self.all)[0]
         return replace(event, file=dump.file, at=dump.at, rank=dump.rank)
@@ -83,10 +83,10 @@ def _odd_and_usual(dumps: Sequence[Dump]) -> tuple[list[Dump], list[Dump]]:
     waiting = [group for group in ordered if _is_in_collective(group[0].frames)]
     # A rank that waits for its DataLoader waits for the worker that is stuck.
     workers = [group for group in ordered if _worker_frames(group[0].frames)]
-    if not waiting and workers:
+    if workers and not waiting:
         waiting = [group for group in ordered if any(frame.function == "_try_get_data" for frame in group[0].frames)]
     if waiting and len(waiting) < len(ordered):
         odd = sorted((group for group in ordered if group not in waiting), key=lambda group: group not in workers)
         return [dump for group in odd for dump in group], waiting[-1]
-    usual = ordered[-1] if len(dumps) > 1 else []
+    usual = max(reversed(ordered), key=len, default=[])
     return [dump for group in ordered if len(group) < len(usual) for dump in group], usual if len(usual) > 1 else []

@@ -58,7 +58,7 @@ def _members(history: History, root: Event | None) -> list[Member]:
         writer = stream.writer
         member = members.setdefault(process_of(*stream) if rank is None else rank, Member(rank))
         if writer:
-            member.host, member.program = member.host or writer.host, member.program or writer.program
+            member.host, member.program = member.host or writer.host, writer.program
         return member
 
     for stream, rank, step in _last_steps(history):
@@ -74,10 +74,10 @@ def _members(history: History, root: Event | None) -> list[Member]:
             member.error, member.host = event, member.host or event.at.host
             is_stopped = (nature.is_report(event) and event.role == "cause") or nature.is_stop_request(event)
             member.ending = "killed" if is_stopped else "waiting" if nature.is_about_peer(event) else "died"
-    untagged = next((member for member in members.values() if member.rank is None and member.ending == "died"), None)
+    untagged = next((member for member in members.values() if member.rank is None and member.error), None)
     for rank, (_, status, host) in history.exits.items():
         member = members.setdefault(rank, Member(rank))
-        member.host = member.host or host
+        member.host = host or member.host
         if member.error is None:
             member.ending = "killed" if status < 0 else "died"
             member.error = untagged.error if untagged and status > 0 else None
@@ -119,4 +119,4 @@ def _last_errors(history: History, root: Event | None) -> list[Event]:
         if not one.survived and one.standing == "leads"
     ]
     own.sort(key=lambda event: (root is None or event.alike is not root.alike, not event.has_frames, event.order))
-    return [root, *own] if root and root.fate != "dump" and root.role != "harmless" else own
+    return [root, *own] if root and root.fate != "dump" else own

@@ -8,6 +8,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from operator import attrgetter
 from typing import NamedTuple
 
 from tracekb._lines.activity import KEPT_SIGNS
@@ -18,6 +19,7 @@ from tracekb._scanning.findings import Findings
 from tracekb._text.patterns import regex
 
 _STREAM = regex(r"(?i)(?<![a-z])(?:std)?(?:out(?:put)?|err(?:ors?)?|log|txt)(?![a-z])|(?<=\.)[oe](?=\d*$)")
+_ROW = attrgetter("row")
 
 
 class Stream(NamedTuple):
@@ -49,7 +51,7 @@ class Timelines:
             for writer in file.activity.signs:
                 self.streams[process_of(file, writer)].append(Stream(file, writer))
         self._sign, self.last_sign = cache(sign_of), cache(self._last_sign)
-        self._pooled, self.latest = cache(self._pool), cache(self._latest)
+        self._pooled, self._own, self.latest = cache(self._pool), cache(self._own_signs), cache(self._latest)
 
     def signs(self, stream: Stream) -> list[Sign]:
         return self._parsed(stream.file.activity.signs.get(stream.writer, ()))
@@ -59,7 +61,7 @@ class Timelines:
 
     def _last_sign(self, file: Findings) -> Sign | None:
         """A log's last words count too: `Done!`."""
-        if (last := file.last_line) and last.line and says_done(last.text):
+        if (last := file.last_line) and says_done(last.text):
             return Sign("finish", last.row, last.text)
         stream = self.last_stream(file)
         return next(self.backwards(stream), None) if stream else None
@@ -76,15 +78,17 @@ class Timelines:
 
         A process that takes no steps itself, such as a helper or any rank but the one that logs, `borrows` the job's.
         """
-        file, writer = event.file, event.at.writer
-        own = self.signs(Stream(file, writer)) if writer else []
-        is_anyones = writer is None or (borrows and not own)
-        others = self._pooled(file, None if writer is None or is_anyones else writer.is_shared)
-        return sorted({*own, *others}, key=lambda sign: sign.row)
+        return self._own(event.file, event.at.writer, borrows)
+
+    def _own_signs(self, file: Findings, writer: Writer | None, borrows: bool) -> list[Sign]:
+        own = self.signs(Stream(file, writer))
+        if writer is None or (borrows and not own):
+            return self.of_file(file)
+        return sorted({*own, *self._pooled(file, writer.is_shared)}, key=_ROW)
 
     def of_file(self, file: Findings) -> list[Sign]:
         """The last signs in the file, whoever printed them."""
-        return sorted(self._pooled(file, None), key=lambda sign: sign.row)
+        return self._pooled(file, None)
 
     def elsewhere(self, event: Event, borrows: bool) -> list[Sign]:
         """Its process's signs in other logs. Only their times can relate them to the event."""
@@ -99,7 +103,7 @@ class Timelines:
         # Thousands of ranks print the same step, so the last rows alone would show only one.
         rows = {*sorted(row for own in fitting for row in own)[-KEPT_SIGNS:], *max(fitting, key=max, default=[])}
         last = self.last_sign(file)
-        return self._parsed(rows) + ([last] if last and says_done(last.text) else [])
+        return sorted(self._parsed(rows) + ([last] if last and says_done(last.text) else []), key=_ROW)
 
     def _latest(self) -> Stream | None:
         """The stream whose last sign is the latest of the whole job, if any has a time."""

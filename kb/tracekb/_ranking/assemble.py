@@ -68,7 +68,7 @@ def diagnosis_of(ranking: Ranking, history: History, failures: Failures, kb_vers
 
 def _root(event: Event, history: History, failures: Failures) -> Failure:
     events = history.events
-    last = next((file for file in reversed(history.files) if file.last_line and file.last_line.line), None)
+    last = next((file for file in reversed(history.files) if file.last_line), None)
     if event.at.line is None and not event.rule and last and last.last_line and not is_step(last.last_line.text):
         # Only the exit status shows a failure, as after `sys.exit("message")`.
         return failures.of(replace(event, file=last, at=last.last_line), f"the last line before {event.at.text}")
@@ -108,11 +108,11 @@ def _match(candidate: RankedEntry, failures: Failures, root: Event | None, event
     entry, best = candidate.entry, candidate.events[0]
     assert best.rule
     signature = best.rule.signature
-    score = max(event.finding.score for event in candidate.events if event.survived == best.survived)
+    score = max(event.finding.score for event in candidate.events)
     if entry.fallback and best.is_warning:
         score = min(score, GENERIC_WARNING_SCORE)
     how = "a near wording of " if best.finding.score < 1 and not signature.at_end else ""
-    subject = root if root and root in candidate.events else best
+    subject = root if root and root.rule and root.rule.entry is entry else best
     is_in_doubt = entry.action.startswith("retry") and (candidate.survived or roots.is_in_doubt(subject, events))
     return Match(
         id=entry.id,

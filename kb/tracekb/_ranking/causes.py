@@ -9,7 +9,8 @@ from tracekb._lines.severity import Severity
 from tracekb._matching.messages import MESSAGE_LINES
 from tracekb._processes.chains import branches_of
 from tracekb._processes.events import Event
-from tracekb._processes.nature import has_waited, is_death, is_interrupt, is_report
+from tracekb._processes.history import History
+from tracekb._processes.nature import has_waited, is_death, is_interrupt, is_named, is_report
 from tracekb._ranking.unexplained import unexplained_errors
 
 
@@ -59,14 +60,17 @@ class Ranking:
     independent: list[Event]
 
 
-def order_events(events: Sequence[Event], follows: Mapping[str, frozenset[str]]) -> Ranking:
+def order_events(history: History, follows: Mapping[str, frozenset[str]]) -> Ranking:
     """`follows` maps each id to all that can follow from it."""
+    events, ranks = history.events, history.ranks
     candidates = _candidates(events)
     live = [candidate for candidate in candidates if not candidate.survived and candidate.role != "harmless"]
     unexplained = unexplained_errors(events, has_match=bool(live))
-    deaths = list(filter(is_death, events))
+    timeouts = [one for event in events if has_waited(event) for one in event.alike if not one.survived]
+    deaths = [event for event in events if is_death(event) and not _timeout_before(event, timeouts, ranks)]
     for candidate in live:
-        candidate.after = next((death for death in deaths if _is_aftermath(candidate, death, follows)), None)
+        own = (death for death in deaths if _is_aftermath(candidate, death, follows))
+        candidate.after = next(own, None) or _timeout_before(candidate.events[0], timeouts, ranks)
     causes = _in_causal_order([candidate for candidate in live if candidate.role == "cause"], follows)
     independent = _independent(events)
     if not independent:
@@ -97,14 +101,14 @@ def _independent(events: Sequence[Event]) -> list[Event]:
     for event in events:
         chain = event.at.chain
         has_peers = chain is not None and (chain.fate == "test" or len(branches_of(chain)) > 1)
-        if has_peers and event.is_failure and not event.survived and event.standing == "leads":
+        if has_peers and not event.survived and event.standing == "leads":
             found.setdefault(id(event.at.traceback), event)
     return list(found.values()) if len(found) > 1 else []
 
 
 def _candidates(events: Sequence[Event]) -> list[RankedEntry]:
     candidates: dict[str, RankedEntry] = {}
-    specific = [event for event in events if event.rule and not event.rule.entry.fallback]
+    specific = [event for event in events if is_named(event)]
     for event in sorted(events, key=_best_evidence_first):
         if (rule := event.rule) and not (rule.entry.fallback and _repeats(event, specific)):
             candidates.setdefault(rule.entry.id, RankedEntry(rule.entry, [], rule.entry.role)).events.append(event)
@@ -175,6 +179,17 @@ def _is_aftermath(candidate: RankedEntry, death: Event, follows: Mapping[str, fr
     return comes_after(min(live, key=lambda event: event.order))
 
 
+def _timeout_before(error: Event, timeouts: Sequence[Event], ranks: set[int]) -> Event | None:
+    """A collective that was given up leaves garbage in its tensors. An error without a tag may be any rank's.
+
+    [rank0]: Watchdog caught collective operation timeout
+    [rank0]: CUDA out of memory. Tried to allocate 70856.03 GiB
+    """
+    before = {one.rank: one for one in timeouts if one.file is error.file and one.at.row < error.at.rows.start}
+    suspects = ranks if error.rank is None else {error.rank}
+    return before[min(suspects)] if suspects and suspects <= set(before) and not has_waited(error) else None
+
+
 def _demote(
     causes: list[RankedEntry], live: list[RankedEntry], unexplained: list[Event], follows: Mapping[str, frozenset[str]]
 ) -> None:
@@ -183,8 +198,9 @@ def _demote(
             candidate.role, candidate.reason = "symptom", "a process had died before it"
         if candidate.after or not candidate.entry.fallback:
             continue
+        id_ = candidate.entry.id
         others = [other for other in causes[:at] if other.role == "cause"]
-        others += [other for other in live if other.entry.role == "symptom" and _leads_to(other, candidate, follows)]
+        others += [other for other in live if other.entry.role == "symptom" and id_ in follows[other.entry.id]]
         others += [other for other in live if candidate.is_general and _crashed_before(other, candidate)]
         if others:
             candidate.role, candidate.reason = "symptom", f"it is a fallback, and yields to {others[0].entry.id}"
@@ -198,9 +214,7 @@ def _crashed_before(crash: RankedEntry, fallback: RankedEntry) -> bool:
     run.sh: line 19: 4100 Aborted (core dumped) convert in.dat
     rm: cannot remove 'out.dat': No such file or directory
     """
-    first, later = crash.events[0], fallback.events[0]
-    is_signal = first.rule is not None and first.rule.signature.signal is not None
-    return is_signal and first.file is later.file and crash.order < fallback.order and not later.has_frames
+    return bool(crash.events[0].signal) and crash.order < fallback.order
 
 
 def _comes_first(error: Event, fallback: RankedEntry) -> bool:
@@ -212,15 +226,9 @@ def _comes_first(error: Event, fallback: RankedEntry) -> bool:
     if not error.has_frames and any(_heads(error, event) for event in fallback.events):
         # The fallback's own traceback was logged with it: `Error: ray::Trainer.run() (pid=71)`.
         return False
-    is_wrapped = all(event.standing == "wraps" and event.at.chain is error.at.chain for event in fallback.events)
+    is_wrapped = all(event.standing == "wraps" for event in fallback.events)
     return is_wrapped or error.order < fallback.order
 
 
 def _heads(line: Event, event: Event) -> bool:
-    chain = event.at.chain
-    is_next = chain is not None and event.at.rows.start == line.at.rows.stop
-    return is_next and chain is not None and (chain.fate == "caught" or "Traceback" not in chain.first.text)
-
-
-def _leads_to(symptom: RankedEntry, fallback: RankedEntry, follows: Mapping[str, frozenset[str]]) -> bool:
-    return fallback.entry.id in follows[symptom.entry.id] and symptom.entry.id not in follows[fallback.entry.id]
+    return event.fate == "caught" and event.at.rows.start == line.at.rows.stop

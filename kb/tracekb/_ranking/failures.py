@@ -42,7 +42,7 @@ class Failures:
         where, rank = where_of(at), self._history.rank_of(event)
         exit_ = None if rank is None else self._history.exits.get(rank)
         if has_waited(event) and (absent := absent_ranks(event, self._history)):
-            remark = remark or f"waiting for {named_ranks(absent)}"
+            remark = f"waiting for {named_ranks(absent)}"
         return Failure(
             source=shown_name(event.file.source),
             line=at.line,

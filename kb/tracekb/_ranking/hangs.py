@@ -4,7 +4,7 @@ The results are values for notes. What they mean, and what to do, is for the ent
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 
 from tracekb._diagnosis.failure import Frame
@@ -13,9 +13,10 @@ from tracekb._notes.values import Duration, Prose
 from tracekb._processes.chains import where_of
 from tracekb._processes.events import Event
 from tracekb._processes.history import History
-from tracekb._processes.nature import has_waited
+from tracekb._processes.nature import has_waited, is_death
 from tracekb._processes.stacks import Stacks
 from tracekb._text.excerpts import code
+from tracekb._text.patterns import regex
 from tracekb._text.secrets import mask
 
 # Steps are regular if there are this many with a time. They have stopped after this many times their longest pause.
@@ -25,6 +26,7 @@ MIN_SILENCE = 600
 MAX_NAMED = 8
 
 _HOUR = 3600
+_WORK = regex(r"SeqNum=(?P<number>\d+), OpType=(?P<kind>[A-Z_]{1,40})\b")
 
 
 def facts_about(event: Event, history: History) -> dict[str, object]:
@@ -58,8 +60,7 @@ def absent_ranks(event: Event, history: History) -> set[int]:
     everyone = range(min(known, default=0), max(known, default=-1) + 1)
     # A launcher stops all ranks at the first timeout, so where most are silent, silence says nothing.
     absent = set(everyone) - waiting if len(everyone) <= 2 * len(waiting) else set()
-    earlier = (one for one in history.events if one.at.traceback and not one.survived and one.order < event.order)
-    return set() if any(one.rank in absent for one in earlier) else absent
+    return set() if any(one.rank in absent and is_death(one) for one in history.events) else absent
 
 
 def _same_failure(event: Event, history: History) -> list[Event]:
@@ -69,11 +70,12 @@ def _same_failure(event: Event, history: History) -> list[Event]:
 
 def _suspects(event: Event, history: History) -> dict[str, object]:
     facts: dict[str, object] = {}
-    waiting = {one.rank: one for one in _same_failure(event, history) if one.rank is not None}
+    same = _same_failure(event, history)
+    waiting = {one.rank: one for one in same if one.rank is not None}
     if absent := absent_ranks(event, history):
         facts |= {"absent_ranks": named_ranks(absent), "waiting_ranks": named_ranks(waiting)}
     elif has_waited(event):
-        facts |= _places((rank, where_of(one.at)) for rank, one in waiting.items())
+        facts |= _places((rank, where_of(one.at)) for rank, one in waiting.items()) or _calls(same)
     groups: dict[bytes, dict[int, int]] = defaultdict(dict)
     for file in history.files:
         for group, works in file.roster.enqueued.items():
@@ -92,7 +94,22 @@ def _places(waiting: Iterable[tuple[int | None, Frame | None]]) -> dict[str, obj
     for rank, where in waiting:
         if where and rank is not None:
             places[f"{where.file.rpartition('/')[2]}:{where.line}"].append(rank)
-    parts = [f"{named_ranks(ranks)} at {code(mask(place))}" for place, ranks in places.items()]
+    return _apart({f"at {code(mask(place))}": ranks for place, ranks in places.items()})
+
+
+def _calls(timeouts: Sequence[Event]) -> dict[str, object]:
+    """Nor have ranks whose collectives of one number are of different kinds."""
+    calls: dict[str, set[int]] = defaultdict(set)
+    numbers = set()
+    for one in timeouts:
+        if one.rank is not None and (work := _WORK.search(one.at.text)):
+            calls[f"in {code(work['kind'])}"].add(one.rank)
+            numbers.add(work["number"])
+    return _apart(calls) if len(numbers) == 1 else {}
+
+
+def _apart(places: Mapping[str, Iterable[int]]) -> dict[str, object]:
+    parts = [f"{named_ranks(ranks)} {place}" for place, ranks in places.items()]
     return {"waiting_places": Prose(_listed(parts))} if len(parts) > 1 else {}
 
 

@@ -28,18 +28,27 @@ def root_of(ranking: Ranking) -> Event | None:
     error = next(iter(ranking.unexplained), None)
     if ranking.verdict == "unknown":
         return error
-    events = ranking.candidates[0].events
-    # A line that comes with a traceback says more than the same entry's line without one.
-    known = next((e for e in events if not e.survived and e.standing == "leads" and where_of(e.at)), events[0])
+    known = _fullest(ranking.candidates[0].events)
     if ranking.verdict == "cause" or error is None:
         return known
     says_less = error.severity == Severity.LOGGED and (where_of(known.at) or error.order > known.order)
-    return known if says_less and known.severity >= Severity.FATAL else error
+    return known if says_less and known.severity >= Severity.LOGGED else error
+
+
+def _fullest(events: Sequence[Event]) -> Event:
+    """A line that comes with a traceback says more than the same entry's line without one.
+
+    (Worker pid=71) CUDA Error: out of memory
+    RuntimeError: CUDA Error: out of memory         under the frames
+    """
+    raised_again = [one for one in events[0].alike if events[0].at.text in one.at.text]
+    live = (one for one in (*events, *raised_again) if not one.survived)
+    return next((one for one in live if one.standing == "leads" and where_of(one.at)), events[0])
 
 
 def place_after(root: Event, events: Sequence[Event]) -> Frame | None:
     """Native code or a logger prints the error, and then Python raises one, with the user's frames."""
-    live = (one for event in events if event.role != "harmless" for one in event.alike if not one.survived)
+    live = (one for event in events for one in event.alike if not one.survived)
     later = (one.at for one in live if one.file is root.file and one.at.row > root.at.row and where_of(one.at))
     own = (at for at in later if at.writer is None or root.at.writer in (None, at.writer))
     first = min(own, key=lambda at: at.row, default=None)
@@ -78,26 +87,24 @@ def is_in_doubt(root: Event, events: Sequence[Event]) -> bool:
     ending = ending_of(root, events)
     if ending and not is_follow_on(ending):
         return True
-    chain = root.at.chain
     if root.fate == "caught" and root.at.output.lines:
         return True
-    last = chain.tracebacks[-1] if chain else None
+    last = root.at.chain.tracebacks[-1] if root.at.chain else None
     return last is not None and last is not root.at.traceback and last.link == "during" and last.rule is None
 
 
 def earlier_run(events: Sequence[Event]) -> Event | None:
     """What ended the last failed run, in a log whose last run did not fail."""
     earlier = (one for event in events for one in event.alike if one.outlived == Outlived.EARLIER_ATTEMPT)
-    failed = [one for one in earlier if one.is_failure and one.standing == "leads" and one.fate != "ignored"]
-    failed = [event for event in failed if event.role != "symptom"] or failed
-    return max(failed, key=lambda event: (event.fate == "uncaught", event.at.row), default=None)
+    failed = (one for one in earlier if one.is_failure and one.standing == "leads" and one.fate != "ignored")
+    return max(failed, key=lambda one: (one.role != "symptom", one.fate == "uncaught", one.at.row), default=None)
 
 
 def failed_requests(events: Sequence[Event]) -> dict[str, int]:
     """How many requests a server outlived, by entry or else by template. One request may hit an entry in two lines."""
     counts: dict[str, int] = {}
     for event in events:
-        is_error = event.is_failure and event.standing == "leads" and (event.rule or event.has_frames)
+        is_error = event.is_failure and (event.rule or event.has_frames) and event.standing == "leads"
         if is_error and event.outlived == Outlived.SERVED and is_failed_request(event):
             key = event.rule.entry.id if event.rule else event.finding.template
             counts[key] = max(event.count, counts.get(key, 0))

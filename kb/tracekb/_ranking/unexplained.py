@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from tracekb._lines.severity import Severity
 from tracekb._processes.events import Event
 from tracekb._processes.nature import is_about_peer
-from tracekb._scanning.looks import WORDS_BEFORE_FAILURE, WORDS_NEAR_END
+from tracekb._scanning.looks import WORDS_BEFORE_FAILURE
 
 # A logged error this near before a traceback is the message that the traceback was logged with.
 LOGGED_BEFORE_STACK = 5
@@ -25,8 +25,7 @@ def unexplained_errors(events: Sequence[Event], has_match: bool) -> list[Event]:
     if has_match or grave:
         mild = [event for event in words if event.order < failures[0].order and leads_to_failure(event)]
     else:
-        mild = [e for e in words if e.file.end - e.finding.occurrences[-1].row <= WORDS_NEAR_END or leads_to_failure(e)]
-        mild += [event for event in errors if event.severity == Severity.STATUS]
+        mild = words + [event for event in errors if event.severity == Severity.STATUS]
     errors = grave + mild
     if symptom := next((event for event in failures if event.role == "symptom"), None):
         # A launcher's own traceback follows its report, and pastes often end inside it.
@@ -37,7 +36,7 @@ def unexplained_errors(events: Sequence[Event], has_match: bool) -> list[Event]:
 
     def likelihood(event: Event) -> tuple[int, int, int]:
         severity = event.severity
-        if severity == Severity.WORDS and failures and leads_to_failure(event):
+        if severity == Severity.WORDS and leads_to_failure(event):
             # What a process said just before its failure was reported says more than the report.
             severity = Severity.RAISED if failures[0].role == "symptom" else Severity.FATAL
         elif severity == Severity.LOGGED and (event.file, event.at.rows.stop) in cut_off:
@@ -58,7 +57,7 @@ def _remoteness(event: Event) -> int:
         return 3
     if is_about_peer(event):
         return 2
-    is_a_librarys = event.at.traceback is not None and event.at.traceback.frames and not event.at.traceback.where
+    is_a_librarys = event.at.traceback is not None and not event.at.traceback.where
     return 1 if is_a_librarys and event.fate in ("caught", "background") else 0
 
 

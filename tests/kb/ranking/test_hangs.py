@@ -109,3 +109,62 @@ def test_ranks_that_time_out_at_different_lines_have_different_step_counts(bundl
 def test_the_end_of_february_is_no_day_of_silence(bundled):
     steps = "".join(f"2025-02-28 23:59:{second}0 step {second} loss 1.5\n" for second in range(1, 6))
     assert bundled.match(steps + LIMIT("00:00:05").replace("03-09", "03-01")).matches[0].notes == ()
+
+
+def timeouts(*works):
+    line = "[rank{}]: Watchdog caught collective operation timeout: WorkNCCL(SeqNum={}, OpType={}, NumelIn=8)\n".format
+    return "".join(line(rank, *work) for rank, work in enumerate(works))
+
+
+def test_ranks_in_different_collectives_of_one_number_have_skipped_a_call(bundled):
+    untagged = "Watchdog caught collective operation timeout: WorkNCCL(SeqNum=70, OpType=BROADCAST, NumelIn=8)\n"
+    log = timeouts((70, "ALLGATHER"), (70, "ALLREDUCE"), (70, "ALLREDUCE")) + untagged
+    assert "rank 0 in `ALLGATHER` and ranks 1 and 2 in `ALLREDUCE`." in bundled.match(log).matches[0].notes[0]
+
+
+def test_collectives_of_different_numbers_may_be_those_of_different_groups(bundled):
+    assert bundled.match(timeouts((70, "ALLGATHER"), (95, "ALLREDUCE"))).matches[0].notes == ()
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        "[rank2]: ERROR No space left on device\n[rank2]: " + STEPS.replace("\n2", "\n[rank2]: 2"),
+        "[rank2]: Watchdog caught collective operation timeout\n" + "".join(f"[rank2]: step {n}\n" for n in range(12)),
+    ],
+    ids=["another error", "a timeout that it outlived"],
+)
+def test_a_rank_is_silent_whatever_it_printed_before(bundled, other):
+    assert bundled.match(other + timeouts((70, "ALLREDUCE"), (70, "ALLREDUCE"))).root.remark == "waiting for rank 2"
+
+
+def test_a_rank_that_died_is_not_silent(bundled):
+    rows = ["Traceback (most recent call last):", '  File "a.py", line 1, in <module>', "KeyError: 'a'"]
+    log = "[rank3]: step 1\n" + timeouts((70, "ALLREDUCE"), (70, "ALLREDUCE"))
+    assert bundled.match(log + "".join(f"[rank2]: {row}\n" for row in rows)).matches[0].notes == ()
+
+
+def test_the_default_group_may_have_no_number(bundled):
+    status = "[Rank {}] Last enqueued NCCL work: {}, last completed NCCL work: 8\n".format
+    log = "Watchdog caught collective operation timeout\n" + status(0, 9) + status(1, 8)
+    assert "that rank 1 enqueued is behind" in bundled.match(log).matches[0].notes[0]
+
+
+@pytest.mark.parametrize(
+    "logs",
+    [
+        {"job.out": STEPS + "2025-03-09 01:10:00 Training complete\n", "job.err": LIMIT("05:40:00")},
+        {"job.out": STEPS + "2025-03-09 05:30:00 evaluating\n", "job.err": LIMIT("05:35:00")},
+        {"job.out": "".join(STEPS.splitlines(keepends=True)[:2]), "job.err": LIMIT("05:40:00")},
+        {"job.out": STEPS.replace("2025-03-09 ", ""), "job.err": LIMIT("05:40:00")},
+    ],
+    ids=["a finish", "other work in another file", "two steps", "steps without a date"],
+)
+def test_no_silence_is_measured_from_these(bundled, logs):
+    assert bundled.match(logs).matches[0].notes == ()
+
+
+def test_more_hours_than_lie_between_time_zones_are_a_silence(bundled):
+    steps = "step 0 loss 2.0\n" + STEPS.replace("step ", "loss 1.")
+    logs = {"job.out": steps + "evaluating\n", "job.err": "05:00:00 saving\n" + LIMIT("21:09:00"), "empty.err": "\n"}
+    assert "nothing for 20 h 0 min after its last step" in bundled.match(logs).matches[0].notes[0]

@@ -152,3 +152,18 @@ def test_a_command_has_the_jobs_own_names(bundled, line, command):
 )
 def test_an_entrys_fix_beats_a_message_that_would_only_hide_the_failure(bundled, error, words):
     assert words in bundled.match(log(error)).step.text
+
+
+def test_weights_that_fill_the_card_are_not_blamed_on_the_context(bundled):
+    error = f"{OUT_OF_MEMORY} GPU 0 has a total capacity of 16.00 GiB of which 0.10 GiB is free."
+    full, half = (
+        bundled.match(log(error, "vllm/worker.py profile_run", printed=f"INFO Model loading took {size} GiB memory"))
+        for size in (15.2, 8.1)
+    )
+    assert "quantized" in full.step.text and "`--max-model-len`" in half.step.text
+
+
+def test_a_call_in_the_users_code_is_not_a_librarys_for_the_launchers_lines_after_it(bundled):
+    report = "E0101 10:00:00.1 7 site-packages/torch/distributed/elastic/api.py:8] done"
+    diagnosis = bundled.match(log(f"TypeError: save() got an unexpected keyword argument 'best'\n{report}"))
+    assert "rename or remove `best`" in diagnosis.step.text
