@@ -108,8 +108,9 @@ _RAISED = regex(
 )
 _WITHOUT_MESSAGE = ("KeyboardInterrupt", "AssertionError")
 _ESCAPE = regex(r"\\(?<!\\\\)\\*+(?:u([0-9a-fA-F]{4})|([nrt\"'/]))")
-# `\n` also starts `\nn` and `\numpy` in a Windows path, so a line needs one escape that no path would hold.
-_SURE_ESCAPE = regex(r"\\(?:n(?![a-z0-9_])|n[\w.]+(?:Error|Exception)|[\"']|u[0-9a-f]{4})")
+# `\n` also starts `\nn` and `\numpy` in a Windows path, so a line needs one escape that no path would hold. Nor is it
+# one at the end of a value that Python quotes: `KeyError: 'cat\n'`.
+_SURE_ESCAPE = regex(r"\\(?:n(?![a-z0-9_'])|n[\w.]+(?:Error|Exception)|[\"']|u[0-9a-f]{4})")
 _CODE = regex(r"\s*(?:raise |print\()")
 _WINDOWS_PATH = regex(r"\b[A-Za-z]:\\")
 _UNESCAPED = {"n": "\n", "r": "\n", "t": "\t"}

@@ -92,6 +92,11 @@ def test_only_a_line_feed_ends_a_line():
     assert BASE.match(log).matches[0].evidence[0].line == 2
 
 
+@pytest.mark.parametrize("line", [r"KeyError: 'cat\n'", r"ValueError: bad number '1,5\r\n'"])
+def test_a_line_break_at_the_end_of_a_quoted_value_stays_in_the_message(line):
+    assert BASE.match(traceback(line)).root.text == line
+
+
 def test_a_windows_path_is_not_unescaped():
     line = r"OSError: C:\new\table\run.txt is locked"
     assert BASE.match(line).unexplained[0].text == line
