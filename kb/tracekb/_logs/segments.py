@@ -55,7 +55,7 @@ def _count(data: bytes, byte: bytes) -> int:
 
 def _row_end(data: bytes, limit: int) -> int:
     """Where the last row that ends before `limit` ends."""
-    start = max(0, limit - MAX_ROW - 1)
+    start = max(0, min(limit, len(data)) - MAX_ROW - 1)
     return max(data.rfind(b"\n", start, limit), data.rfind(b"\r", start, limit)) + 1
 
 

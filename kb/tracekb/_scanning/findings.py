@@ -11,7 +11,8 @@ from tracekb._lines.timestamps import Moment
 from tracekb._logs.writers import Writer
 from tracekb._tracebacks.model import Chain, Traceback
 
-# A finding keeps each process's first occurrence, and this many of its last.
+# Of a finding in earlier segments, each process keeps its first occurrence, its first since the job's last sign of
+# life, and this many of its last.
 KEPT_OCCURRENCES = 8
 # Of different unexplained errors of one severity, the first and the last this many are kept.
 KEPT_ERRORS = 250
@@ -70,12 +71,12 @@ class Finding:
         self.score = max(self.score, later.score)
         self.severity = max(self.severity, later.severity)
 
-    def trim(self) -> None:
+    def trim(self, last_sign: int) -> None:
         own: dict[object, list[Occurrence]] = defaultdict(list)
         for at in self.occurrences:
             own[at.writer, at.rank].append(at)
         for kept in own.values():
-            del kept[1:-KEPT_OCCURRENCES]
+            kept[1:-KEPT_OCCURRENCES] = [at for at in kept[1:-KEPT_OCCURRENCES] if at.row > last_sign][:1]
         self.occurrences = sorted((at for kept in own.values() for at in kept), key=lambda at: at.row)
 
 
@@ -101,8 +102,7 @@ class Findings:
     def all(self) -> list[Finding]:
         return [*self._known.values(), *(finding for group in self._errors.values() for finding in group.values())]
 
-    def add(self, finding: Finding) -> Finding:
-        """Returns the finding that it is now a part of."""
+    def add(self, finding: Finding) -> None:
         if finding.rule is not None:
             kept = self._known.setdefault((finding.rule, finding.severity == Severity.NOTICE), finding)
         else:
@@ -112,12 +112,14 @@ class Findings:
                 self.passed_over += errors.pop(list(errors)[KEPT_ERRORS]).count
         if kept is not finding:
             kept.absorb(finding)
-        return kept
 
     def extend(self, later: "Findings") -> None:
         """Take in the findings of the log's next segment."""
+        last_sign = self.activity.last_row
+        for finding in self.all():
+            finding.trim(last_sign)
         for finding in sorted(later.all(), key=lambda finding: finding.occurrences[-1].row):
-            self.add(finding).trim()
+            self.add(finding)
         self.activity.extend(later.activity)
         self.end, self.last_line = later.end, later.last_line or self.last_line
         self.passed_over += later.passed_over

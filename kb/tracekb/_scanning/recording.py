@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import PureWindowsPath
@@ -36,17 +36,18 @@ class Recorder:
         self._window, self._context, self._output = window, context, OutputReader(window)
 
     def findings(
-        self, hits: Iterable[Hit], picked: set[int], rows: range, groups: Sequence[list[int]], activity: Activity
+        self, hits: Sequence[Hit], picked: set[int], rows: range, groups: Sequence[list[int]], activity: Activity
     ) -> Findings:
         """What an excerpt shows: the hits in its rows, and their copies among the rows that were not `picked`."""
         window = self._window
         findings = Findings(activity=activity, end=window.position(rows.stop))
         findings.last_line = self._last_line(rows) if window.ends else None
         copies = {group[0]: group for group in groups if len(group) > 1}
+        read = picked.union(*(range(hit.line.row, hit.last.last_row + 1) for hit in hits))
         for hit in (hit for hit in hits if hit.line.row in rows):
             finding = self._finding(hit)
             for first in [row for row in range(hit.line.row, hit.last.last_row + 1) if row in copies][:1]:
-                unread = [row + hit.row - first for row in copies[first] if row not in picked]
+                unread = [row + hit.row - first for row in copies[first] if row not in read]
                 finding.count += len(unread)
                 finding.occurrences += self._copies(hit, finding.occurrences[0], unread, activity.last_row)
             findings.add(finding)

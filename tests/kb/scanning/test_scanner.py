@@ -103,6 +103,11 @@ def test_a_flood_does_not_hide_a_line_that_differs_in_a_number(usual, odd, expec
     assert ids(BASE.match(f"{flood}12:00:00 {odd}\n{flood.replace('code 0', 'code 1')}")) == [expected]
 
 
+def test_a_copy_that_wraps_into_a_row_that_was_read_is_counted_once():
+    wrapped = "RuntimeError: can't sta\nrt new thread\n"
+    assert BASE.match(f"start\n{wrapped * 2}child 3 has failed\n{wrapped}" + "quiet\n" * 150).root.count == 3
+
+
 def test_a_flood_does_not_hide_a_line_in_another_script():
     flood = "Готов\n" * 50
     assert ids(base_of(killed=entry_text("Убито")).match(f"{flood}Убито\n{flood}")) == ["killed"]
@@ -137,7 +142,9 @@ def test_a_base_is_safe_to_share_between_threads(bundled):
 
 
 def summary(diagnosis):
-    return diagnosis.verdict, diagnosis.root and (diagnosis.root.line, diagnosis.root.text), ids(diagnosis)[:1]
+    """Only some of an error's many copies are kept, so which of them is quoted may differ."""
+    root = diagnosis.root
+    return diagnosis.verdict, root and (root.count < 4 and root.line, root.text), ids(diagnosis)[:1]
 
 
 @given(LOGS)
@@ -153,6 +160,19 @@ def test_where_segments_end_does_not_change_the_answer(log, size):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(cores, "segments_of", partial(segments_of, size=size))
         assert summary(BASE.match(log)) == summary(whole)
+
+
+def test_only_the_last_segment_ends_the_log_though_windows_line_ends_shrink_it():
+    segments = list(segments_of([b"1\r\n" * 745_000]))
+    assert [bool(segment.after) for segment in segments] == [True, False]
+
+
+@pytest.mark.parametrize("after", ["", "    at teardown\n" * 9000])
+def test_a_burst_in_a_log_of_several_segments_is_quoted_from_its_start(monkeypatch, after):
+    monkeypatch.setattr(cores, "segments_of", partial(segments_of, size=40_000))
+    burst = "".join(f"RuntimeError: can't start new thread {'abcdefghijkl'[at]}\n" for at in range(12))
+    before = burst + STEPS * 150
+    assert BASE.match(before + burst + after).root.line == before.count("\n") + 1
 
 
 def job_of_ranks(ranks, failing, went_on, healthy):
