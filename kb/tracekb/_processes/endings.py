@@ -156,7 +156,7 @@ class _Attempt:
         if outlived == Outlived.WENT_ON and any(sign.kind == "served" for sign in signs):
             outlived = Outlived.SERVED
         following, self._next[_writer(event)] = self._next.get(_writer(event)), event
-        if following and following.has_frames and _is_part_of(event, following):
+        if following and _was_logged_with(event, following):
             outlived = outlived or following.outlived
         if not outlived:
             self._busiest.pop(_writer(event), None)
@@ -198,11 +198,10 @@ class _Attempt:
 
     def _is_separate(self, event: Event, sort: Sort, ending: Event) -> bool:
         """Whether the process went on after `event`, so that `ending` is a failure of its own."""
-        if ending.at.rows.start < event.at.rows.stop or ending.alike is event.alike or self._explains(event, ending):
+        if ending.alike is event.alike or self._explains(event, ending):
             return False
-        between = self._busiest.get(_writer(event))
-        is_same_run = ending.at.row < self._run_end and not (between and between.outlived == Outlived.FAILED_LATER)
-        if nature.has_waited(event) and ending.at.row < self._run_end:
+        is_same_run = ending.at.row < self._run_end
+        if nature.has_waited(event) and is_same_run:
             # A collective is given up for good, however much the ranks print as they go down.
             return False
         is_line = sort in ("remark", "hint", "vague")
@@ -213,7 +212,8 @@ class _Attempt:
             return True
         if event.rule and event.rule.entry.runs_on:
             return ending.has_frames
-        if sort in ("noted", "named") and is_same_run and not (ending.rule or is_own_bug(ending.at)):
+        is_next = is_same_run and _writer(event) not in self._busiest
+        if sort in ("noted", "named") and is_next and not (ending.rule or is_own_bug(ending.at)):
             # Native code can print the true cause long before Python raises a vague error of its own.
             return sort == "noted" and self._output(event, ending.at.rows.start) >= _LONG
         last = sort_of(ending)
@@ -247,8 +247,7 @@ class _Attempt:
             # A server still answers the requests that were under way when its engine died, and then shuts down.
             last_breath = range(report.at.row, report.at.row + ROWS_OF_REQUESTS_UNDER_WAY)
             later = [sign for sign in later if sign.kind in ("step", "finish") or sign.row not in last_breath]
-        # A scheduler's clock may be in another zone than the job's, so its lines are not placed by their time.
-        if event.at.timed and (moment := event.at.moment) and not nature.is_report(event):
+        if event.at.timed and (moment := event.at.moment):
             others = self._timelines.elsewhere(event, borrows)
             first = next((at for at, sign in enumerate(others) if sign.moment and sign.moment.since(moment) > 0), None)
             later += [] if first is None else others[first:]
@@ -259,10 +258,9 @@ def _writer(event: Event) -> str | None:
     return event.at.writer.name if event.at.writer else None
 
 
-def _is_part_of(event: Event, traceback: Event) -> bool:
-    """The record that a traceback was logged with, and the rest of its chain, share its fate."""
-    is_own = event.has_frames and event.standing == "leads"
-    return not is_own and traceback.standing == "leads" and event.at.row >= traceback.at.rows.start - 1
+def _was_logged_with(record: Event, traceback: Event) -> bool:
+    """The record that a traceback was logged with shares its fate."""
+    return traceback.has_frames and not record.has_frames and record.at.row >= traceback.at.rows.start - 1
 
 
 def _ends_process(event: Event) -> bool:
@@ -279,5 +277,5 @@ def _settle_routine(events: Sequence[Event]) -> None:
     for event in events:
         if event.survived and event.ran_on:
             routine.add(id(event.alike))
-        elif id(event.alike) in routine and not event.survived and sort_of(event) not in ("named", "uncaught"):
+        elif id(event.alike) in routine and sort_of(event) not in ("named", "uncaught"):
             event.outlived = Outlived.ROUTINE

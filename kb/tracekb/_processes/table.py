@@ -71,7 +71,7 @@ def _members(history: History, root: Event | None) -> list[Member]:
     for event in _last_errors(history, root):
         member = member_for(Stream(event.file, event.at.writer), history.rank_of(event))
         if member.error is None:
-            member.error, member.host = event, member.host or event.at.host
+            member.error, member.host = event, event.at.host or member.host
             is_stopped = (nature.is_report(event) and event.role == "cause") or nature.is_stop_request(event)
             member.ending = "killed" if is_stopped else "waiting" if nature.is_about_peer(event) else "died"
     untagged = next((member for member in members.values() if member.rank is None and member.error), None)

@@ -38,9 +38,7 @@ class RankedEntry:
     @property
     def is_general(self) -> bool:
         """A general entry comes after a specific one, unless a process died of its error."""
-        return self.entry.fallback and not any(
-            is_death(one) or (is_interrupt(one) and not one.survived) for one in self.events
-        )
+        return self.entry.fallback and not any(is_death(one) or is_interrupt(one) for one in self.events)
 
     @property
     def order(self) -> int:
@@ -125,8 +123,7 @@ def _repeats(generic: Event, specific: list[Event]) -> bool:
 
 
 def _best_evidence_first(event: Event) -> tuple[bool, bool, bool, tuple[bool, bool], bool, int]:
-    is_past = event.survived and event.role != "harmless"
-    return is_past, event.at.is_quoted, event.is_warning, event.preference, event.finding.score < 1, event.order
+    return event.survived, event.at.is_quoted, event.is_warning, event.preference, event.finding.score < 1, event.order
 
 
 def _in_causal_order(candidates: list[RankedEntry], follows: Mapping[str, frozenset[str]]) -> list[RankedEntry]:
@@ -172,8 +169,8 @@ def _is_aftermath(candidate: RankedEntry, death: Event, follows: Mapping[str, fr
         if has_waited(event) and (event.file, event.at.writer) != (death.file, death.at.writer):
             # Where each process has its own log and no clock, their order says nothing.
             return True
-        is_weaker = candidate.entry.fallback and death.rule is not None and event.at.chain is not death.at.chain
-        return event.order > death.order and (is_report(event) or has_waited(event) or is_weaker)
+        is_weaker = candidate.entry.fallback and event.at.chain is not death.at.chain
+        return event.order > death.order and (is_report(event) or is_weaker)
 
     live = [event for event in candidate.events if not event.survived]
     return comes_after(min(live, key=lambda event: event.order))
@@ -187,7 +184,7 @@ def _timeout_before(error: Event, timeouts: Sequence[Event], ranks: set[int]) ->
     """
     before = {one.rank: one for one in timeouts if one.file is error.file and one.at.row < error.at.rows.start}
     suspects = ranks if error.rank is None else {error.rank}
-    return before[min(suspects)] if suspects and suspects <= set(before) and not has_waited(error) else None
+    return before[min(suspects)] if suspects and suspects <= set(before) else None
 
 
 def _demote(
@@ -219,9 +216,6 @@ def _crashed_before(crash: RankedEntry, fallback: RankedEntry) -> bool:
 
 def _comes_first(error: Event, fallback: RankedEntry) -> bool:
     if error.severity < Severity.FATAL or error.standing != "leads":
-        return False
-    if error.at.traceback and error.at.traceback.cut_off and fallback.events[0].severity == Severity.RAISED:
-        # It names no error, and is often the start of the same traceback.
         return False
     if not error.has_frames and any(_heads(error, event) for event in fallback.events):
         # The fallback's own traceback was logged with it: `Error: ray::Trainer.run() (pid=71)`.

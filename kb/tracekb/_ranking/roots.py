@@ -71,7 +71,7 @@ def ending_of(root: Event, events: Sequence[Event]) -> Event | None:
         if event.survived or event.fate != "uncaught" or event.standing != "leads" or event.role == "symptom":
             continue
         is_whole = traceback is not None and traceback.type and traceback.frames
-        if is_whole and event.at.chain is not root.at.chain and not _is_copy(event, root):
+        if is_whole and not _is_copy(event, root):
             return event
     return None
 
@@ -90,7 +90,7 @@ def is_in_doubt(root: Event, events: Sequence[Event]) -> bool:
     if root.fate == "caught" and root.at.output.lines:
         return True
     last = root.at.chain.tracebacks[-1] if root.at.chain else None
-    return last is not None and last is not root.at.traceback and last.link == "during" and last.rule is None
+    return last is not None and last.link == "during" and last.rule is None
 
 
 def earlier_run(events: Sequence[Event]) -> Event | None:

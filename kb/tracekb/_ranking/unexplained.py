@@ -64,7 +64,7 @@ def _remoteness(event: Event) -> int:
 def _without_copies(errors: list[Event], live: Sequence[Event]) -> list[Event]:
     """A logger, a summary or a second rank repeats an exception's line without its frames."""
     tracebacks = (event.at.traceback for event in live if event.at.traceback and event.at.traceback.frames)
-    whole = {f"{one.type}: {one.message}".partition("\n")[0][:60].rstrip(": ") for one in tracebacks if one.type}
+    whole = {f"{one.type}: {one.message}".partition("\n")[0][:60].rstrip(": ") for one in tracebacks}
     return [
         event
         for event in errors

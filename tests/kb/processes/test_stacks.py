@@ -68,7 +68,7 @@ def test_a_launchers_stack_alone_is_still_a_hang(bundled):
 
 def test_an_error_beside_the_dumps_keeps_its_own_line(bundled):
     crash = 'Traceback (most recent call last):\n  File "a.py", line 1, in <module>\nRuntimeError: CUDA out of memory\n'
-    log = crash + "OSError: No space left on device\n" + dumps(WAITING, SAVING)
+    log = crash + "cp: No space left on device\n" + dumps(WAITING, SAVING)
     lines = {match.id: match.evidence[0].line for match in bundled.match(log).matches}
     assert (lines["cuda-out-of-memory"], lines["disk-full"]) == (3, 4)
 
@@ -82,3 +82,15 @@ def test_where_all_wait_alike_none_is_named(bundled):
     diagnosis = bundled.match({f"rank{rank}.txt": dumps(WAITING) for rank in range(3)})
     assert [(row.name, row.ranks, row.ending) for row in diagnosis.processes] == [(None, (0, 1, 2), "waiting")]
     assert "train.py:40" in diagnosis.matches[0].notes[0]
+
+
+def test_a_rank_that_loads_waits_for_nobody_if_no_worker_was_dumped(bundled):
+    assert bundled.match(dumps(SAVING, SAVING, LOADING)).root.where.line == 30
+
+
+@pytest.mark.parametrize(("name", "who"), [("odd.txt", "odd.txt"), (None, "line 7")])
+def test_a_dump_without_a_name_is_known_by_its_file_or_its_line(bundled, name, who):
+    dump = 'Timeout (0:05:00)!\nThread 0x7f00 (most recent call first):\n  File "train.py", line {} in step\n'.format
+    logs = {"a.txt": dump(40), "b.txt": dump(40), name: dump(50)}
+    tagged = "".join(f"[rank{rank}]: {row}\n" for rank in (0, 1) for row in dump(40).splitlines()) + dump(50)
+    assert who in " ".join(bundled.match(logs if name else tagged).matches[0].notes)

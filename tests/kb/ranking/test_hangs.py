@@ -168,3 +168,25 @@ def test_more_hours_than_lie_between_time_zones_are_a_silence(bundled):
     steps = "step 0 loss 2.0\n" + STEPS.replace("step ", "loss 1.")
     logs = {"job.out": steps + "evaluating\n", "job.err": "05:00:00 saving\n" + LIMIT("21:09:00"), "empty.err": "\n"}
     assert "nothing for 20 h 0 min after its last step" in bundled.match(logs).matches[0].notes[0]
+
+
+def test_another_error_of_the_silent_rank_is_no_timeout(bundled):
+    log = timeouts((70, "ALLREDUCE"), (70, "ALLREDUCE")) + "[rank2]: ERROR Connection closed by peer [10.0.0.2]:41000\n"
+    assert bundled.match(log).root.remark == "waiting for rank 2"
+
+
+def test_a_death_of_a_rank_that_waited_leaves_the_silent_one_suspect(bundled):
+    rows = ["Traceback (most recent call last):", '  File "a.py", line 1, in <module>', "KeyError: 'a'"]
+    log = "[rank2]: step 1\n" + timeouts((70, "ALLREDUCE"), (70, "ALLREDUCE"))
+    log += "".join(f"[rank0]: {row}\n" for row in rows) + "Watchdog caught collective operation timeout\n"
+    assert bundled.match(log).root.remark == "waiting for rank 2"
+
+
+@pytest.mark.parametrize("end", ["2025-03-09 05:40:00 saving\nJobState=TIMEOUT\n", "05:40:00 JobState=TIMEOUT\n"])
+def test_no_silence_is_measured_to_a_line_without_a_date_of_its_own(bundled, end):
+    assert bundled.match({"job.out": STEPS, "job.err": end}).matches[0].notes == ()
+
+
+def test_lines_without_a_date_do_not_end_a_silence(bundled):
+    logs = {"job.out": STEPS, "job.err": "05:00:00 saving\nclosing\n" + LIMIT("05:40:00"), "numbers.txt": "1 2 3\n"}
+    assert "nothing for 4 h 31 min" in bundled.match(logs).matches[0].notes[0]
