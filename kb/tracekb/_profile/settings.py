@@ -33,6 +33,8 @@ _PAIR = regex(r"""\w=[^=]|\w['"]: |[\s'"]--\w""")
 _COMMAND = regex(r"Namespace\(|args: |overrides|\.py\b.* --|\.py \S+=|vllm serve|launch_server|torchrun ")
 # Only a prefix stands before it: `[rank0]:   `, `(TaskRunner pid=7)   '`, `12:00:01 - INFO - `.
 _ALONE = regex(r"""(?:^|[\])>:|-])\s*[{'"]*$""")
+# After a flag, these go on with a sentence: "increase --gpu-memory-utilization from 0.8 to 0.9".
+_GOES_ON = frozenset(("from", "to", "of", "or", "and", "is", "if", "for", "by"))
 _SOURCE_CODE = regex(r"(?:self|args|cfg|config|opt)\.\w")
 
 
@@ -70,6 +72,8 @@ def _setting_at(text: str, start: int, end: int, name: str) -> Setting | None:
     elif is_flag and re.match(r"""\s*$|['"]?,? +['"]?--|['"]\]""", after):
         value, rest = "True", after
     else:
+        return None
+    if found and found["space"] and value in _GOES_ON:
         return None
     line = before + name + after
     is_listed = len(_PAIR.findall(line)) >= MIN_PAIRS or _COMMAND.search(before)

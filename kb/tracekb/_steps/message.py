@@ -28,7 +28,7 @@ _INSTRUCTION = regex(
 )
 # "`max_steps` has to be specified", "flash attention requires fp16", "offload is only supported with stage 3"
 _REQUIREMENT = regex(
-    r"(?i)\b(?:has to|have to|must|needs? to|should) (?:not )?(?:be|have|specify|provide|set|pass|contain)\b"
+    r"(?i)\b(?:has to|have to|must|needs? to|should) (?:not )?(?:be|have|specify|provide|set|pass|contain)\b(?!\W*$)"
     r"|\b(?:is|are) required\b|\brequires (?:an? |the |that )?\S"
     r"|\bonly (?:supported|works|available) (?:with|for|on|when|in)\b|\bonly supports\b"
 )

@@ -28,6 +28,7 @@ def test_a_printed_setting_is_found_with_its_spelling(printed, option, value):
     "printed",
     [
         "WARNING To save memory, set batch_size=1 in the configuration.",
+        "INFO Set A=1 (B=1 by default) and raise --batch-size from 8 to 16 to keep up.",
         "WARNING Use `batch_size=1`, `a=2` or `b=3`",
         "Namespace(micro_batch_size=2, batch_size_eval=4, seed=1)",
         "    loader = DataLoader(data, batch_size=args.batch_size, shuffle=True, drop_last=True)",

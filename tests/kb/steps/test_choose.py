@@ -79,6 +79,7 @@ def test_a_message_that_says_what_to_do_is_quoted_and_never_a_command(message, q
         "The folder exists. Please delete it.",
         "Odd. Please file an issue.",
         "Got 4 channels instead.",
+        "The value was None when it should not be.",
         "No such ledger. Make sure that:",
         "Please do this:\ndelete the folder",
     ],
