@@ -28,6 +28,10 @@ class Frame:
         """`train.py:70`, whatever its folder."""
         return self.file.replace("\\", "/").rpartition("/")[2] + (f":{self.line}" if self.line else "")
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Workers send frames by the thousand, and a dataclass's own way to be pickled is slow."""
+        return Frame, (self.file, self.line, self.function, self.code, self.package)
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "file": self.file,

@@ -190,7 +190,7 @@ def split_prefix(text: str, prefixes: re.Pattern[str] = KNOWN_PREFIXES) -> tuple
 
 def _only_windows_paths(text: str) -> bool:
     """In an escaped line a path's backslashes are doubled."""
-    return "\\\\" not in text and _WINDOWS_PATH.search(text.replace(":\\n", "")) is not None
+    return ":\\" in text and "\\\\" not in text and _WINDOWS_PATH.search(text.replace(":\\n", "")) is not None
 
 
 def _unescape(escape: re.Match[str]) -> str:

@@ -83,7 +83,7 @@ def _compile(text: str) -> tuple[Pattern, tuple[_Piece, ...]]:
     pieces = (
         _Piece(
             piece,
-            squeezed(piece),
+            squeezed(lower(piece)),
             len(letters_of(piece)),
             allows_fuzzy(piece),
             _CLASS_NAME.fullmatch(text) is not None,

@@ -10,11 +10,12 @@ from rapidfuzz.distance import Indel, Prefix
 from rapidfuzz.fuzz import partial_ratio
 
 from tracekb._entries.signature import Signature, allows_fuzzy, parse_pattern
+from tracekb._logs.cleanup import without_noise
 from tracekb._logs.window import Window
 from tracekb._logs.words import Words
 from tracekb._matching.conditions import letters_of_term, may_hold
 from tracekb._matching.fuzzy import MIN_SHOWN_LETTERS, fixed_words
-from tracekb._text.fold import letters_of
+from tracekb._text.fold import letters_of, squeezed
 from tracekb._text.patterns import regex
 
 # A message with a typo, or with a word added or replaced, is still this like its signature.
@@ -25,6 +26,8 @@ MIN_SHOWN_SHARE = 0.55
 MIN_NEAR_PIECE = 70
 # The rows on each side over which a signature's other pieces may be spread.
 ROWS = 6
+# No terminal wraps a row as long as this.
+LONG_ROW = 300
 
 _ESCAPES = ("\\u{:04x}", "\\u{:04X}")
 _CONTRACTION = regex(rb"(?:do|does|did|is|are|was|were|has|have|wo)nt")
@@ -33,6 +36,8 @@ _CONTRACTION = regex(rb"(?:do|does|did|is|are|was|were|has|have|wo)nt")
 class Needs(NamedTuple):
     """What must stand near a signature's key, which is its rarest piece, for the signature to have a chance."""
 
+    # The key's own letters and digits.
+    key: bytes
     # The other pieces, folded, each with whether a near wording of it is allowed.
     before: tuple[tuple[bytes, bool], ...]
     after: tuple[tuple[bytes, bool], ...]
@@ -56,7 +61,13 @@ def needs_of(text: str) -> Needs:
     foreign = re.search(r"[^\W\d\x00-\x7f]{2}", pattern.pieces[key].lower())
     words = tuple(map(letters_of, fixed))
     return Needs(
-        pieces[:key], pieces[key + 1 :], numbers, pieces[key][1], words, _spellings(foreign[0]) if foreign else ()
+        squeezed(pattern.pieces[key]),
+        pieces[:key],
+        pieces[key + 1 :],
+        numbers,
+        pieces[key][1],
+        words,
+        _spellings(foreign[0]) if foreign else (),
     )
 
 
@@ -125,6 +136,9 @@ class Prefilter:
         needs = needs_of(signature.text)
         if not exact and not (needs.near and all(map(self._holds, needs.fixed))):
             return False
+        # The fold has no digits, so `loss=1.2 INFO` in a long row would say "loss: inf".
+        if not needs.near and self._long_row and needs.key not in self._long_row:
+            return False
         if needs.numbers or needs.foreign:
             raw = b"".join(self._window.raw[row] for row in (*self._before[-2:], self._row, *self._after[:3]))
             if not all(number in raw for number in needs.numbers):
@@ -145,6 +159,13 @@ class Prefilter:
     def _holds(self, word: bytes) -> bool:
         text = self._unprefixed + self._window.folded([self._row])
         return word in text or (word == b"not" and _CONTRACTION.search(text) is not None)
+
+    @cached_property
+    def _long_row(self) -> bytes:
+        """Its letters and digits with the next row's, unless it may be wrapped or escaped."""
+        rows = b" ".join(self._window.raw[self._row : self._row + 2])
+        is_plain = len(self._window.raw[self._row]) > LONG_ROW and b"\\" not in rows and b"&" not in rows
+        return squeezed(without_noise(rows)) if is_plain else b""
 
     @cached_property
     def _plain(self) -> bytes:

@@ -13,7 +13,7 @@ from tracekb._logs.cleanup import split_prefix, without_noise
 from tracekb._logs.window import Window
 from tracekb._logs.words import Words
 from tracekb._scanning.anchors import Anchors
-from tracekb._scanning.prefilter import ROWS, fit_of, has_a_chance, needs_of, without_prefixes, words_sought
+from tracekb._scanning.prefilter import LONG_ROW, ROWS, fit_of, has_a_chance, needs_of, without_prefixes, words_sought
 from tracekb._text.fold import letters_of
 
 # An anchor may run over this many rows: blank ones and a narrow wrap.
@@ -21,8 +21,6 @@ ANCHOR_ROWS = 4
 # The outlines are joined in the order in which they first stand, so a message that wraps over two rows is missed if
 # one of them has stood elsewhere before. To keep the log's ending safe from that, these last rows are joined as well.
 LAST_ROWS = 300
-# No terminal wraps a row as long as this, so it holds all of a status or none.
-LONG_ROW = 300
 
 _NO_LETTER_OR_DIGIT = bytes(byte for byte in range(128) if not chr(byte).isalnum())
 

@@ -1,5 +1,7 @@
 """The parts of an error line that differ between two runs of the same failure."""
 
+from functools import lru_cache
+
 from tracekb._text.patterns import NamedPattern, regex
 
 # Tried in this order. A rule's name is the placeholder that a drafted signature gets.
@@ -25,6 +27,7 @@ VARYING = regex("|".join(f"(?P<{rule.name}>{rule.pattern})" for rule in RULES))
 _SHAPE_LENGTH = 400
 
 
+@lru_cache(maxsize=256)
 def template_of(text: str) -> str:
     """An error line without its times, ranks, paths and sizes."""
     return " ".join(VARYING.sub("#", text.strip()[:_SHAPE_LENGTH]).split())

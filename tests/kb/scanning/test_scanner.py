@@ -219,6 +219,12 @@ def test_when_the_cap_is_reached_a_warning_says_so_and_the_ending_is_kept(monkey
     assert "passed over" in diagnosis.warnings[0] and "passed over" in str(diagnosis)
 
 
+def test_a_known_error_in_the_middle_of_a_flood_is_read():
+    errors = distinct_errors(12_000).splitlines(keepends=True)
+    diagnosis = BASE.match("".join([*errors[:6000], "RuntimeError: can't start new thread\n", *errors[6000:]]))
+    assert ids(diagnosis) == ["thread"] and "passed over" in diagnosis.warnings[0]
+
+
 def test_only_a_bounded_number_of_different_errors_is_kept_and_the_rest_are_counted():
     (findings,) = cores.scan(KNOWLEDGE.anchors, [Log(None, [distinct_errors(620).encode()])], cores.Options())
     assert (len(findings.all()), findings.passed_over) == (500, 120)
