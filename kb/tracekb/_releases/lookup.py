@@ -3,9 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 
-from rapidfuzz.distance import OSA
+from rapidfuzz.distance import OSA, Indel
 
 from tracekb._releases import facts, store
 from tracekb._releases.history import Library, after, library
@@ -264,8 +263,13 @@ def module_home(name: str, owner: Library, release: int) -> str | None:
 
 
 def nearest(module: str, name: str, release: int) -> str | None:
-    """A real name of the module that begins as this one does, and is spelled nearly the same."""
-    names = {other.lower(): other for other, modules in store.shard_of(name).items() if module in modules}
-    close = (names[other] for other in get_close_matches(name.lower(), names, n=10, cutoff=NEAR))
-    typos = (other for other in close if OSA.distance(name, other, processor=str.lower) <= MAX_TYPOS)
+    """A real name of the module that stands near this one in the alphabet, and is spelled nearly the same."""
+
+    def distance(other: str) -> tuple[int, bool, int]:
+        # `Dataloader` is one letter from both the class `DataLoader` and the module `dataloader`.
+        return OSA.distance(name, other, processor=str.lower), other[0] != name[0], OSA.distance(name, other)
+
+    names = (other for shard in store.shards_around(name) for other, modules in shard.items() if module in modules)
+    alike = (other for other in names if Indel.normalized_similarity(name, other, processor=str.lower) >= NEAR)
+    typos = sorted((other for other in alike if distance(other)[0] <= MAX_TYPOS), key=distance)
     return next((other for other in typos if existence(module, other) & release), None)

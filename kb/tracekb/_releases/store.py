@@ -11,6 +11,9 @@ from tracekb._releases import facts
 
 FOLDER = Path(__file__).parent / "tables"
 
+# By name and then by module, the releases in which each fact holds.
+Shard = dict[str, dict[str, dict[str, str]]]
+
 
 def read(name: str) -> bytes:
     """The offline site replaces this with a fetch, so that it downloads only the files that an error needs."""
@@ -28,10 +31,19 @@ def alphabetical(name: str) -> tuple[str, str]:
     return name.lower(), name
 
 
-def shard_of(name: str) -> dict[str, dict[str, dict[str, str]]]:
-    number = bisect_right(load("names"), alphabetical(name), key=alphabetical)
-    shard: dict[str, dict[str, dict[str, str]]] = load(f"names/{max(number - 1, 0)}")
+def _shard_number(name: str) -> int:
+    return max(bisect_right(load("names"), alphabetical(name), key=alphabetical) - 1, 0)
+
+
+def shard_of(name: str) -> Shard:
+    shard: Shard = load(f"names/{_shard_number(name)}")
     return shard
+
+
+def shards_around(name: str) -> list[Shard]:
+    """A typo can move a name into the next shard, as from `Trainer` to `Trainr`."""
+    number = _shard_number(name)
+    return [load(f"names/{near}") for near in (number - 1, number, number + 1) if 0 <= near < len(load("names"))]
 
 
 def modules_with(name: str) -> list[str]:

@@ -275,3 +275,20 @@ def test_a_name_with_several_definitions_is_offered_from_the_package_that_chose_
 def test_a_pin_for_a_paste_without_frames_says_that_the_caller_may_be_a_package(bundled):
     text = bundled.match("AttributeError: module 'scipy.misc' has no attribute 'central_diff_weights'").step.text
     assert "upgrade that" in text
+
+
+@pytest.mark.parametrize(
+    ("module", "typo", "meant"),
+    [
+        ("torch.utils.data", "Dataloader", "DataLoader"),
+        ("torch.utils.data", "DataSet", "Dataset"),
+        ("accelerate", "Accelerater", "Accelerator"),
+        ("transformers", "pipline", "pipeline"),
+        ("transformers", "Trainr", "Trainer"),
+        ("datasets", "load_datasets", "load_dataset"),
+    ],
+)
+def test_a_typo_gets_the_name_that_was_meant_and_not_a_module_like_it(module, typo, meant):
+    error = f"ImportError: cannot import name '{typo}' from '{module}'"
+    step = step_of(log(error, f"train.py: from {module} import {typo}"))
+    assert step.text.endswith(f"the nearest in `{module}` is `{meant}`.")
