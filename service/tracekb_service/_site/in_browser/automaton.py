@@ -11,6 +11,7 @@ FEW_PATTERNS = 100
 
 class Implementation(Enum):
     ContiguousNFA = "contiguous"
+    NoncontiguousNFA = "noncontiguous"
 
 
 class BytesAhoCorasick:
