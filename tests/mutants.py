@@ -114,7 +114,7 @@ def is_covered(condition, forced):
     """A constant is a default and no condition. To force all of `a and b` adds nothing to forcing each."""
     if isinstance(condition, ast.BoolOp):
         return isinstance(condition.op, ast.And) == forced
-    return isinstance(condition, ast.Constant)
+    return isinstance(condition, ast.Constant | ast.Dict)
 
 
 def passes(item):

@@ -200,6 +200,8 @@ class _Attempt:
         """Whether the process went on after `event`, so that `ending` is a failure of its own."""
         if ending.alike is event.alike or self._explains(event, ending):
             return False
+        if nature.was_refused(event) and not nature.was_refused(ending):
+            return True
         is_same_run = ending.at.row < self._run_end
         if nature.has_waited(event) and is_same_run:
             # A collective is given up for good, however much the ranks print as they go down.

@@ -26,7 +26,7 @@ _WAITED_FOR_PEER = regex(
 )
 _GIVES_UP = regex(r"\W*Aborting: (?!.*(?:[Ee]rror|[Ff]ail|[Ee]xception))")
 _NOT_FOUND = regex(r"(?:File|Dataset|Repository|Entry)NotFoundError$")
-_REFUSAL = regex(rb'HTTP/[\d.]+" .{0,8}[45]\d\d')
+_REFUSAL = regex(rb'HTTP/[\d.]+" .{0,8}([45])\d\d')
 _SERVING = regex(r"starlette|fastapi|flask|werkzeug|serving")
 # An error in these words reports another one, or the end that another one brought.
 _FOLLOWS = regex(
@@ -73,6 +73,11 @@ def is_failed_request(event: Event) -> bool:
     frames = event.at.traceback.frames if event.at.traceback else []
     is_refused = any(map(_REFUSAL.search, (*event.at.before[-2:], *event.at.after[:3])))
     return is_refused or any(_SERVING.search(frame.file) for frame in frames)
+
+
+def was_refused(event: Event) -> bool:
+    """Whether a server answered the error by blaming the request: `"POST /v1/completions HTTP/1.1" 400`."""
+    return any(reply[1] == b"4" for reply in filter(None, map(_REFUSAL.search, event.at.after[:3])))
 
 
 def has_waited(event: Event) -> bool:

@@ -62,9 +62,10 @@ def _members(history: History, root: Event | None) -> list[Member]:
         return member
 
     for stream, rank, step in _last_steps(history):
-        member_for(stream, rank).last_step = step
+        member = member_for(stream, rank)
+        member.last_step = max((one for one in (member.last_step, step) if one is not None), default=None)
     for dump in history.stacks.all:
-        member = members.setdefault(dump.name or dump.at.row if dump.rank is None else dump.rank, Member(dump.rank))
+        member = members.setdefault((dump.file, dump.at.row) if dump.rank is None else dump.rank, Member(dump.rank))
         member.program = dump.name if dump.rank is None else None
         member.ending = "cut_off" if dump in history.stacks.odd else "waiting"
         member.error = Event(Finding(None, "", Severity.NONE, 1.0, []), None, dump.file, dump.at)

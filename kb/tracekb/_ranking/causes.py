@@ -79,8 +79,7 @@ def order_events(history: History, follows: Mapping[str, frozenset[str]]) -> Ran
     for at, candidate in enumerate(ranked):
         above = (other.entry.id for other in ranked[:at] if candidate.entry.id in follows[other.entry.id])
         candidate.explained_by = next(above, None)
-        if candidate.explained_by and candidate.role == candidate.entry.role:
-            candidate.reason = f"it follows from {candidate.explained_by}"
+        candidate.reason = candidate.reason or _why_here(candidate, ranked[:at])
     rest = [candidate for candidate in candidates if candidate not in ranked]
     rest.sort(key=lambda candidate: (candidate.role == "harmless", candidate.role != "cause", candidate.order))
     for candidate in rest:
@@ -137,9 +136,6 @@ def _in_causal_order(candidates: list[RankedEntry], follows: Mapping[str, frozen
             best = root
             seen.add(root)
         waiting.remove(best)
-        best.reason = best.reason or (
-            _why_below(best, *ordered[-1:]) if ordered else "nothing else of its role explains it"
-        )
         ordered.append(best)
     return ordered
 
@@ -148,12 +144,16 @@ def _standing(candidate: RankedEntry) -> tuple[bool, bool, bool, int]:
     return candidate.is_weak, candidate.after is not None, candidate.is_general, candidate.order
 
 
-def _why_below(candidate: RankedEntry, above: RankedEntry) -> str:
+def _why_here(candidate: RankedEntry, before: Sequence[RankedEntry]) -> str:
+    if candidate.explained_by:
+        return f"it follows from {candidate.explained_by}"
+    above = next((other for other in reversed(before) if other.role == candidate.role), None)
+    if above is None:
+        return "nothing else of its role explains it"
     reasons = ("it did not stop the job, and {} did", "{} came earlier", "{} is the more specific", "{} came earlier")
-    ours, theirs = _standing(candidate), _standing(above)
-    if ours <= theirs:
-        return f"{above.entry.id} explains an error that would come before it"
-    return next(why for why, a, b in zip(reasons, ours, theirs, strict=True) if a != b).format(above.entry.id)
+    tests = zip(reasons, _standing(candidate), _standing(above), strict=True)
+    decided = (why for why, ours, theirs in tests if ours > theirs)
+    return next(decided, "{} explains an error that would come before it").format(above.entry.id)
 
 
 def _is_aftermath(candidate: RankedEntry, death: Event, follows: Mapping[str, frozenset[str]]) -> bool:

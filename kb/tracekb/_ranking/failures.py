@@ -71,8 +71,7 @@ class Failures:
     def subject(self, event: Event, values: Mapping[str, str] | None = None) -> Subject:
         at, traceback = event.at, event.at.traceback
         rows = [without_noise(row) for row in (*at.before, *at.after)]
-        further = traceback.message.split("\n")[1:] if traceback else []
-        own = [at.text, *([traceback.text] if traceback and traceback.text not in at.text else []), *further]
+        own = dict.fromkeys([at.text, *([traceback.text, *traceback.message.split("\n")[1:]] if traceback else [])])
         where = where_of(at)
         facts = facts_about(event, self._history)
         if traceback and traceback.frames:

@@ -43,7 +43,7 @@ def _fullest(events: Sequence[Event]) -> Event:
     """
     raised_again = [one for one in events[0].alike if events[0].at.text in one.at.text]
     live = (one for one in (*events, *raised_again) if not one.survived)
-    return next((one for one in live if one.standing == "leads" and where_of(one.at)), events[0])
+    return next((one for one in live if where_of(one.at)), events[0])
 
 
 def place_after(root: Event, events: Sequence[Event]) -> Frame | None:

@@ -15,7 +15,9 @@ def notes(log, **note):
     return next(match.notes for match in base.match(log).matches if match.id == "oom")
 
 
-@pytest.mark.parametrize("message", ["out of memory\nthe card has 3 GiB", "the card has 3 GiB\nout of memory"])
+@pytest.mark.parametrize(
+    "message", ["out of memory\n" + "  a detail\n" * 6 + "  the card has 3 GiB", "the card has 3 GiB\nout of memory"]
+)
 def test_a_note_reads_all_lines_of_the_message(message):
     assert notes(traceback(f"RuntimeError: {message}"), when="the card has") == ("Noted.",)
 

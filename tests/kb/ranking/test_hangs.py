@@ -171,7 +171,10 @@ def test_more_hours_than_lie_between_time_zones_are_a_silence(bundled):
 
 
 def test_another_error_of_the_silent_rank_is_no_timeout(bundled):
-    log = timeouts((70, "ALLREDUCE"), (70, "ALLREDUCE")) + "[rank2]: ERROR Connection closed by peer [10.0.0.2]:41000\n"
+    log = (
+        timeouts((70, "ALLREDUCE"), (70, "ALLREDUCE"))
+        + "[rank2]: RuntimeError: [gloo/tcp/pair.cc:534] Connection closed by peer\n"
+    )
     assert bundled.match(log).root.remark == "waiting for rank 2"
 
 

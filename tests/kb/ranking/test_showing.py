@@ -22,6 +22,16 @@ def test_a_long_line_is_cut_around_its_hit(before, after):
     assert (evidence.text.startswith("…"), evidence.text.endswith("…")) == (bool(before), bool(after))
 
 
+def test_a_long_line_without_a_hit_is_cut_and_has_no_span():
+    root = BASE.match(f"  FATAL {WORDS}").root
+    assert root.text.startswith("FATAL") and root.text.endswith("…") and root.span == (0, 0)
+
+
+def test_of_a_value_that_holds_a_secret_the_rest_is_shown():
+    values = BASE.match("login as https://ada:hunter2@db/a with password=x refused").matches[0].evidence[0].values
+    assert values["user"] == "https://ada:[masked]@db/a"
+
+
 def test_a_secret_that_the_line_above_names_is_masked():
     log = "db_password\n  Extra inputs are not permitted [type=extra_forbidden, input_value='hunter2'], file is missing"
     assert "hunter2" not in BASE.match(log).root.text
