@@ -83,7 +83,9 @@ def order_events(history: History, follows: Mapping[str, frozenset[str]]) -> Ran
     rest = [candidate for candidate in candidates if candidate not in ranked]
     rest.sort(key=lambda candidate: (candidate.role == "harmless", candidate.role != "cause", candidate.order))
     for candidate in rest:
-        candidate.reason = (candidate.survived and candidate.events[0].outlived) or "it is a harmless notice"
+        candidate.reason = (
+            "it is a harmless notice" if candidate.role == "harmless" else str(candidate.events[0].outlived)
+        )
     outlived = [event for event in events if event.survived and not event.rule and event.severity >= Severity.RAISED]
     verdict: Verdict = "harmless" if rest or outlived else "no_error"
     if ranked or unexplained:
@@ -217,12 +219,8 @@ def _crashed_before(crash: RankedEntry, fallback: RankedEntry) -> bool:
 def _comes_first(error: Event, fallback: RankedEntry) -> bool:
     if error.severity < Severity.FATAL or error.standing != "leads":
         return False
-    if not error.has_frames and any(_heads(error, event) for event in fallback.events):
+    if any(event.fate == "caught" and event.at.rows.start == error.at.rows.stop for event in fallback.events):
         # The fallback's own traceback was logged with it: `Error: ray::Trainer.run() (pid=71)`.
         return False
     is_wrapped = all(event.standing == "wraps" for event in fallback.events)
     return is_wrapped or error.order < fallback.order
-
-
-def _heads(line: Event, event: Event) -> bool:
-    return event.fate == "caught" and event.at.rows.start == line.at.rows.stop

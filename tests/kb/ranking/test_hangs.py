@@ -193,3 +193,7 @@ def test_no_silence_is_measured_to_a_line_without_a_date_of_its_own(bundled, end
 def test_lines_without_a_date_do_not_end_a_silence(bundled):
     logs = {"job.out": STEPS, "job.err": "05:00:00 saving\nclosing\n" + LIMIT("05:40:00"), "numbers.txt": "1 2 3\n"}
     assert "nothing for 4 h 31 min" in bundled.match(logs).matches[0].notes[0]
+
+
+def test_a_stall_without_a_stack_asks_for_a_dump_and_not_for_a_line(bundled):
+    assert "`py-spy dump --pid PID`" in bundled.match("tracekb: the job has printed nothing for 10 min").step.text
