@@ -54,12 +54,16 @@ def _folder() -> Path | None:
         return None
 
 
+def stamp_of(folder: Path, suffix: str) -> bytes:
+    """Stands for the package's own files without reading them: by size and time, as Python's bytecode does."""
+    names = ((parent, name) for parent, _, names in os.walk(folder) for name in names if name.endswith(suffix))
+    paths = sorted(f"{parent}/{name}" for parent, name in names if not name.startswith("."))
+    return repr((paths, [(stat.st_size, stat.st_mtime_ns) for stat in map(os.stat, paths)])).encode()
+
+
 @cache
 def _code_version() -> bytes:
-    folders = os.walk(Path(__file__).parent)
-    paths = sorted(f"{folder}/{name}" for folder, _, names in folders for name in names if name.endswith(".py"))
-    stats = map(os.stat, paths)
-    return repr((sys.version, [(stat.st_size, stat.st_mtime_ns) for stat in stats])).encode()
+    return sys.version.encode() + stamp_of(Path(__file__).parent, ".py")
 
 
 def _write(path: Path, data: bytes) -> None:

@@ -4,7 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from small_base import entry_text
 from tracekb import _cache
+from tracekb._entries import loading
 
 
 @pytest.fixture
@@ -65,3 +67,10 @@ def test_a_write_that_fails_leaves_no_file(folder):
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert (value, list(folder.iterdir())) == ("x" * 1000, [])
+
+
+def test_a_bundled_entry_that_was_edited_is_read_again(folder, tmp_path, monkeypatch):
+    monkeypatch.setattr(loading, "bundled_folder", lambda: tmp_path)
+    for role in ("cause", "symptom"):
+        (tmp_path / "full.md").write_text(entry_text("the store is full", role=role))
+        assert [entry.role for entry in loading.load_entries([])] == [role]

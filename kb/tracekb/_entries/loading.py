@@ -9,7 +9,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from tracekb._cache import cached
+from tracekb._cache import cached, stamp_of
 from tracekb._entries.body import MAX_ENTRY_BYTES, decode_entry, parse_entry
 from tracekb._entries.bundled import bundled_folder
 from tracekb._entries.model import REPRODUCE, Entry
@@ -29,7 +29,11 @@ class EntryFile(NamedTuple):
     id: str
     area: str
     path: str
-    data: bytes
+    data: bytes = b""
+
+
+# A file's id, area and path, and what it says.
+_Parsed = tuple[tuple[str, str, str], dict[str, Any]]
 
 
 def entry_paths(folder: Path) -> list[Path]:
@@ -104,12 +108,9 @@ def load_entries(folders: Sequence[Path]) -> list[Entry]:
     """The bundled entries, with each folder laid over them in turn."""
     record_path = bundled_folder() / RECORD_NAME
     record = json.loads(record_path.read_bytes()) if record_path.exists() else {}
-    entries: dict[str, Entry] = {}
-    for folder in (bundled_folder(), *folders):
-        files = read_folder(folder)
-        for file, fields in zip(files, _parse_all(files), strict=True):
-            entries[file.id] = make_entry(file, fields, record)
-    return list(entries.values())
+    parsed = [_parsed_bundled(), *map(_parsed, folders)]
+    files = ((EntryFile(*names), fields) for own in parsed for names, fields in own)
+    return list({file.id: make_entry(file, fields, record) for file, fields in files}.values())
 
 
 def version_of(entries: Iterable[Entry]) -> str:
@@ -117,5 +118,16 @@ def version_of(entries: Iterable[Entry]) -> str:
     return hashlib.sha256(" ".join(entry.id + entry._digest for entry in entries).encode()).hexdigest()[:8]
 
 
-def _parse_all(files: list[EntryFile]) -> list[dict[str, Any]]:
-    return cached("entries", (file.data for file in files), lambda: [parse_file(file) for file in files])
+def _parsed_bundled() -> list[_Parsed]:
+    """Reading hundreds of files only to find that they have not changed would be a tenth of the command's time."""
+    folder = bundled_folder()
+    return cached("bundled", [stamp_of(folder, ".md")], lambda: _parse_all(read_folder(folder)))
+
+
+def _parsed(folder: Path) -> list[_Parsed]:
+    files = read_folder(folder)
+    return cached("entries", (repr(file).encode() for file in files), lambda: _parse_all(files))
+
+
+def _parse_all(files: list[EntryFile]) -> list[_Parsed]:
+    return [((file.id, file.area, file.path), parse_file(file)) for file in files]
