@@ -1,6 +1,5 @@
 """Undoes what terminals, loggers, launchers and issue trackers do to a line of a log."""
 
-import html
 import re
 from functools import lru_cache
 from typing import NamedTuple
@@ -28,6 +27,11 @@ NOISE = (
 
 # Removed from the start of a line, in any order and number. Each takes one space after it and leaves the indentation.
 PREFIXES = (
+    NamedPattern(
+        "syslog with a zone",
+        rf"\d{{4}}-\d\d-\d\dT{_CLOCK}[+-]\d\d:?\d\d [a-z][\w.-]* (?:kernel|[\w./-]+\[\d+\]):",
+        "2025-03-09T12:00:41+01:00 node1 kernel: ",
+    ),
     NamedPattern("time", rf"\[{_STAMP}\]:?|{_STAMP}(?::| -| \|)?(?=\s|$|\[)", "2025-03-09T12:00:41.137Z "),
     NamedPattern("rank", r"\[(?:rank|Rank|default) ?\d+\]:?|\[[a-z_]{0,20}\d+\]:|\[\d+\](?= )", "[rank9]: "),
     NamedPattern("srun's label", r" ?\d{1,5}:(?= |$)", "    3: "),
@@ -165,7 +169,7 @@ def _lines_in(text: str, has_prefix: bool, prefixes: re.Pattern[str]) -> list[tu
     if "\\" in text and _SURE_ESCAPE.search(text) and not _only_windows_paths(text) and not _CODE.match(text):
         text = _NOISE.sub("", _ESCAPE.sub(_unescape, text)).encode(errors="replace").decode()
     if "&" in text:
-        text = _NOISE.sub("", _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)).replace("\xa0", " ")
+        text = _NOISE.sub("", _ENTITY.sub(_character, text)).replace("\xa0", " ")
     parts: list[tuple[bool, str, str]] = []
     for line in _LINE_BREAK.split(text) if not text.isprintable() or "<br" in text else (text,):
         for piece in _unflatten(line):
@@ -191,6 +195,12 @@ def split_prefix(text: str, prefixes: re.Pattern[str] = KNOWN_PREFIXES) -> tuple
 def _only_windows_paths(text: str) -> bool:
     """In an escaped line a path's backslashes are doubled."""
     return ":\\" in text and "\\\\" not in text and _WINDOWS_PATH.search(text.replace(":\\n", "")) is not None
+
+
+def _character(entity: re.Match[str]) -> str:
+    import html
+
+    return html.unescape(entity[0])
 
 
 def _unescape(escape: re.Match[str]) -> str:

@@ -29,7 +29,7 @@ _HOST = regex(
     r"""
     \b(?:ip|host|hostname)=([\w.-]+)                                # Ray, and records
     | \[pod/([\w.-]+)                                               # kubectl logs --prefix
-    | \d\d:\d\d:\d\d[ ]([\w.-]+)[ ][\w./-]+(?:\[\d+\])?:            # syslog
+    | (?::\d\d:|[+-]\d\d:?)\d\d[ ]([\w.-]+)[ ][\w./-]+(?:\[\d+\])?: # syslog
     | \]\[([\w.-]+):\d+\]<std                                       # Open MPI 5
     | (?:^|[ ])(\d{1,3}(?:\.\d{1,3}){3}|(?!rank)[a-z][\w.-]*\d|localhost):(?:\d+:)?(?:[ ]|$)  # pdsh
     """,

@@ -97,6 +97,12 @@ def test_a_line_break_at_the_end_of_a_quoted_value_stays_in_the_message(line):
     assert BASE.match(traceback(line)).root.text == line
 
 
+@pytest.mark.parametrize("time", ["Mar  9 01:12:00", "2025-03-09T01:12:00+0000", "2025-03-09T01:12:00.123456-05:00"])
+def test_a_system_log_names_the_host_with_any_form_of_time(time):
+    root = BASE.match(f"{time} node7 kernel: FATAL the card is gone\n").root
+    assert (root.host, root.text) == ("node7", "FATAL the card is gone")
+
+
 def test_a_windows_path_is_not_unescaped():
     line = r"OSError: C:\new\table\run.txt is locked"
     assert BASE.match(line).unexplained[0].text == line
