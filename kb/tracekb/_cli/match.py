@@ -77,9 +77,9 @@ def match(
         job = job_of_arguments(paths, exit_code)
     else:
         from tracekb._slurm.job import job_of_record, with_record
-        from tracekb._slurm.record import record_of
+        from tracekb._slurm.record import slurm_record_of
 
-        job = job_of_record(record := record_of(slurm), paths, exit_code)
+        job = job_of_record(record := slurm_record_of(slurm), paths, exit_code)
     if why_not is not None:
         from tracekb._authoring.why_not import held_in_memory, reasons_against
 

@@ -46,7 +46,7 @@ def run(
     """
     if os.name != "posix":
         raise InputError("`tracekb run` needs Linux or macOS; pipe the job's output into `tracekb match` instead")
-    from tracekb._run.attempt import Attempt, Plan
+    from tracekb._run.attempt import Attempt, RunPlan
     from tracekb._run.supervisor import CannotWatchError, Supervisor, become, exit_like
 
     if stall is None and stall_signal is not None:
@@ -55,7 +55,7 @@ def run(
         raise InputError(f"--retry-on needs --retries, as in: --retries 3 --retry-on {retry_on[0]}")
     _check_writable(json)
     seconds = None if stall is None else _duration("--stall", stall)
-    plan = Plan(command, folders, seconds, _signal(stall_signal), Reporter(comment, json))
+    plan = RunPlan(command, folders, seconds, _signal(stall_signal), Reporter(comment, json))
     if retry_on:
         _check_causes(retry_on, plan.knowledge.entries)
     policy, supervisor = Retries(_number(retries), retry_on, _duration("--retry-pause", retry_pause)), Supervisor()

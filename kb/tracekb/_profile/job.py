@@ -48,8 +48,8 @@ class JobProfile:
 
     def uses(self, library: str) -> bool:
         """Whether a frame lies in the library, installed or cloned, or the log has its banner."""
-        signs = [sign for sign in (*FRAMEWORKS, *LAUNCHERS) if sign.name == library]
-        return f"/{library}/" in self._paths or bool(first_shown(signs, self._paths, self.text))
+        traits = [trait for trait in (*FRAMEWORKS, *LAUNCHERS) if trait.name == library]
+        return f"/{library}/" in self._paths or bool(first_shown(traits, self._paths, self.text))
 
     def version(self, package: str) -> str | None:
         """The installed version, as the machine or else the log shows it."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tracekb._diagnosis.failure import Frame
 
 
-class Sign(NamedTuple):
+class Trait(NamedTuple):
     """`folders` are parts of a frame's path, and `words` are what the program prints."""
 
     name: str
@@ -17,36 +17,36 @@ class Sign(NamedTuple):
 
 # Those that wrap others come first: verl's options set vLLM's, and LLaMA-Factory's set the Trainer's.
 FRAMEWORKS = (
-    Sign("verl", ("/verl/",), ("actor_rollout_ref", "verl.trainer.")),
-    Sign("llamafactory", ("/llamafactory/", "/llmtuner/"), ("llamafactory.", "llamafactory-cli", "llmtuner.")),
-    Sign("axolotl", ("/axolotl/",), ("[axolotl.",)),
-    Sign("megatron", ("/megatron/",), ("-- end of arguments --", "initializing megatron")),
-    Sign("trl", ("/trl/trainer/", "/trl/experimental/")),
-    Sign("transformers", ("/transformers/trainer",), ("***** Running training *****", "TrainingArguments(")),
-    Sign("lightning", ("/pytorch_lightning/", "/lightning/pytorch/"), ("TPU available: False, using",)),
-    Sign("sglang", ("/sglang/",), ("server_args=ServerArgs(", "sglang.launch_server")),
-    Sign("vllm", ("/vllm/",), ("LLM engine (v", "vLLM API server", "(EngineCore", "(APIServer pid", "vllm serve")),
-    Sign("deepspeed", ("/deepspeed/runtime/",), ("DeepSpeed info: version", "DeepSpeedEngine configuration")),
-    Sign("keras", ("/keras/",)),
+    Trait("verl", ("/verl/",), ("actor_rollout_ref", "verl.trainer.")),
+    Trait("llamafactory", ("/llamafactory/", "/llmtuner/"), ("llamafactory.", "llamafactory-cli", "llmtuner.")),
+    Trait("axolotl", ("/axolotl/",), ("[axolotl.",)),
+    Trait("megatron", ("/megatron/",), ("-- end of arguments --", "initializing megatron")),
+    Trait("trl", ("/trl/trainer/", "/trl/experimental/")),
+    Trait("transformers", ("/transformers/trainer",), ("***** Running training *****", "TrainingArguments(")),
+    Trait("lightning", ("/pytorch_lightning/", "/lightning/pytorch/"), ("TPU available: False, using",)),
+    Trait("sglang", ("/sglang/",), ("server_args=ServerArgs(", "sglang.launch_server")),
+    Trait("vllm", ("/vllm/",), ("LLM engine (v", "vLLM API server", "(EngineCore", "(APIServer pid", "vllm serve")),
+    Trait("deepspeed", ("/deepspeed/runtime/",), ("DeepSpeed info: version", "DeepSpeedEngine configuration")),
+    Trait("keras", ("/keras/",)),
 )
 # accelerate starts its processes through torchrun's code or DeepSpeed's, and any of them may run under srun.
 LAUNCHERS = (
-    Sign("accelerate", ("/accelerate/commands/",), ("accelerate launch", "accelerate/commands/")),
-    Sign("deepspeed", ("/deepspeed/launcher/",), ("deepspeed.launcher", ":sigkill_handler]", "[launch.py:")),
-    Sign("torchrun", ("/distributed/elastic/",), ("torchrun", "torch.distributed.run", "torch.distributed.launch",
+    Trait("accelerate", ("/accelerate/commands/",), ("accelerate launch", "accelerate/commands/")),
+    Trait("deepspeed", ("/deepspeed/launcher/",), ("deepspeed.launcher", ":sigkill_handler]", "[launch.py:")),
+    Trait("torchrun", ("/distributed/elastic/",), ("torchrun", "torch.distributed.run", "torch.distributed.launch",
                                                   "distributed.elastic", "distributed/elastic", "distributed/run.py",
                                                   "distributed/launch.py")),
-    Sign("ray", ("/ray/_private/", "/ray/train/", "/ray/tune/"), ("Ray instance", "Ray cluster", "ray::", "(raylet")),
-    Sign("mpirun", (), ("mpirun", "mpiexec", "prterun", "horovodrun", "MPI_ABORT")),
-    Sign("spawn", ("/torch/multiprocessing/spawn",), ("torch.multiprocessing.spawn",)),
-    Sign("srun", (), ("srun: ", "srun -")),
+    Trait("ray", ("/ray/_private/", "/ray/train/", "/ray/tune/"), ("Ray instance", "Ray cluster", "ray::", "(raylet")),
+    Trait("mpirun", (), ("mpirun", "mpiexec", "prterun", "horovodrun", "MPI_ABORT")),
+    Trait("spawn", ("/torch/multiprocessing/spawn",), ("torch.multiprocessing.spawn",)),
+    Trait("srun", (), ("srun: ", "srun -")),
 )  # fmt: skip
 SCHEDULERS = (
-    Sign("slurm", (), ("slurmstepd", "srun: ", "SLURM_", "sbatch", "slurm_script", "/slurmd/")),
-    Sign("pbs", (), ("PBS: ", "PBS_JOBID", "/mom_priv/")),
-    Sign("lsf", (), ("LSF System", "LSBATCH", "LSB_JOBID")),
-    Sign("kubernetes", (), ("kubectl ", "kubelet", "KUBERNETES_", "OOMKilled", ".svc.cluster.local")),
-    Sign("sagemaker", (), ("/opt/ml/", "sagemaker")),
+    Trait("slurm", (), ("slurmstepd", "srun: ", "SLURM_", "sbatch", "slurm_script", "/slurmd/")),
+    Trait("pbs", (), ("PBS: ", "PBS_JOBID", "/mom_priv/")),
+    Trait("lsf", (), ("LSF System", "LSBATCH", "LSB_JOBID")),
+    Trait("kubernetes", (), ("kubectl ", "kubelet", "KUBERNETES_", "OOMKilled", ".svc.cluster.local")),
+    Trait("sagemaker", (), ("/opt/ml/", "sagemaker")),
 )
 
 # Sought in `path function` of each frame. A phase that runs inside another comes before it: a checkpoint is saved
@@ -73,14 +73,14 @@ PHASES = {
 }
 
 
-def first_shown(signs: Iterable[Sign], paths: str, text: str) -> str:
-    """The name of the first sign that the frames' paths or the log's text show, or an empty text."""
-    shown = (sign for sign in signs if any(map(paths.__contains__, sign.folders)) or _stands_in(sign, text))
-    return next((sign.name for sign in shown), "")
+def first_shown(traits: Iterable[Trait], paths: str, text: str) -> str:
+    """The name of the first trait that the frames' paths or the log's text show, or an empty text."""
+    shown = (trait for trait in traits if any(map(paths.__contains__, trait.folders)) or _stands_in(trait, text))
+    return next((trait.name for trait in shown), "")
 
 
-def _stands_in(sign: Sign, text: str) -> bool:
-    return any(map(text.__contains__, sign.words))
+def _stands_in(trait: Trait, text: str) -> bool:
+    return any(map(text.__contains__, trait.words))
 
 
 def paths_of(frames: Iterable[Frame]) -> str:

@@ -11,7 +11,7 @@ from tracekb._releases.libraries import DISTRIBUTIONS
 from tracekb._releases.versions import python_in
 
 if TYPE_CHECKING:
-    from tracekb._releases.model import Advice
+    from tracekb._releases.model import Remedy
 
 _MODULE = rf"(?P<module>(?:{'|'.join(DISTRIBUTIONS)})(?:\.\w+)*)(?![\w.])"
 _VERSION = r"(?P<version>\d+(?:\.\d+){0,3})"
@@ -181,9 +181,9 @@ WORDINGS = (
 )
 
 
-def advice_for(
+def remedy_for(
     failure: Failure, find_version: Callable[[str], str | None], python: str | None = None, log: Callable[[], str] = str
-) -> "Advice | None":
+) -> "Remedy | None":
     """`find_version` gives a distribution's installed version, and `log` the text around the error."""
     message = failure.full_text
     frames = failure.exception.frames if failure.exception else ()
@@ -194,7 +194,7 @@ def advice_for(
 
             case = Case(message, frames, find_version, python or python_in(message + paths), log)
             module, _, function = wording.answer.partition(".")
-            advice: Advice | None = getattr(import_module(f"tracekb._releases.{module}"), function)(
+            advice: Remedy | None = getattr(import_module(f"tracekb._releases.{module}"), function)(
                 case, **found.groupdict()
             )
             if advice:
@@ -202,5 +202,5 @@ def advice_for(
     return None
 
 
-def _with_versions(advice: "Advice", versions: dict[str, str]) -> "Advice":
+def _with_versions(advice: "Remedy", versions: dict[str, str]) -> "Remedy":
     return replace(advice, versions=versions, otherwise=advice.otherwise and _with_versions(advice.otherwise, versions))

@@ -8,7 +8,7 @@ import re
 from tracekb._releases.history import library
 from tracekb._releases.libraries import DISTRIBUTIONS, FOR_NUMPY_2
 from tracekb._releases.mending import with_dependents
-from tracekb._releases.model import Advice, Case
+from tracekb._releases.model import Case, Remedy
 from tracekb._releases.versions import numbers
 from tracekb._text.excerpts import code
 from tracekb._text.patterns import regex
@@ -52,7 +52,7 @@ _CAPABILITY = regex(
 )
 
 
-def for_driver(case: Case, found: str) -> Advice | None:
+def for_driver(case: Case, found: str) -> Remedy | None:
     """`found version 11040` is CUDA 11.4."""
     major, minor = int(found) // 1000, int(found) % 1000 // 10
     if major not in _TORCH_FOR_CUDA or major + 1 not in _TORCH_FOR_CUDA:
@@ -67,11 +67,11 @@ def for_driver(case: Case, found: str) -> Advice | None:
     if version and numbers(version) < numbers(limit):
         return None
     if not case.installable(library("torch")) & ~library("torch").since(limit):
-        return Advice(reason, f"Upgrade the NVIDIA driver to {_DRIVER_FOR_CUDA[major + 1]} or later.")
-    return Advice(reason, text, with_dependents(case, "torch", f"<{limit}"))
+        return Remedy(reason, f"Upgrade the NVIDIA driver to {_DRIVER_FOR_CUDA[major + 1]} or later.")
+    return Remedy(reason, text, with_dependents(case, "torch", f"<{limit}"))
 
 
-def for_gpu(case: Case) -> Advice | None:
+def for_gpu(case: Case) -> Remedy | None:
     """torch warns of the GPU's capability some time before the first kernel fails."""
     if not (found := _CAPABILITY.search(case.message) or _CAPABILITY.search(case.log())):
         return None
@@ -79,7 +79,7 @@ def for_gpu(case: Case) -> Advice | None:
     reason = f"{case.named('torch')} was built without code for this GPU, whose capability is sm_{capability}."
     if limit := _DROPS_GPU.get(capability):
         text = f"Install torch below {limit}: its plain wheels are the last with code for sm_{capability}."
-        return Advice(reason, text, with_dependents(case, "torch", f"<{limit}"))
+        return Remedy(reason, text, with_dependents(case, "torch", f"<{limit}"))
     if not (first := _FIRST_FOR_GPU.get(capability // 10)):
         return None
     torch = library("torch")
@@ -87,12 +87,12 @@ def for_gpu(case: Case) -> Advice | None:
     limit = _TORCH_FOR_CUDA[max(_TORCH_FOR_CUDA)]
     text = f"Install torch {first} or later, below {limit}: those plain wheels have code for sm_{capability}."
     if not torch.since(first) & case.installable(torch):
-        return Advice(reason, f"{text} That needs a newer Python than {case.python}.")
+        return Remedy(reason, f"{text} That needs a newer Python than {case.python}.")
     # The installed release may be new enough, and only a build for an older CUDA.
-    return Advice(reason, text, with_dependents(case, "torch", f">={first},<{limit}"), ("--force-reinstall",))
+    return Remedy(reason, text, with_dependents(case, "torch", f">={first},<{limit}"), ("--force-reinstall",))
 
 
-def for_numpy_2(case: Case) -> Advice | None:
+def for_numpy_2(case: Case) -> Remedy | None:
     """A module that was built for NumPy 1."""
     version = case.version("numpy")
     if version and numbers(version) < (2,):
@@ -105,32 +105,32 @@ def for_numpy_2(case: Case) -> Advice | None:
     pin = None
     if case.installable(library("numpy")) & ~library("numpy").since("2"):
         other = name or (code(package) if package else "the package that fails to import")
-        pin = Advice(reason, f"Go back to numpy 1.26, or upgrade {other}.", ("numpy<2",))
+        pin = Remedy(reason, f"Go back to numpy 1.26, or upgrade {other}.", ("numpy<2",))
     if (first := FOR_NUMPY_2.get(name)) and numbers(case.version(name) or "0") < numbers(first):
         text = f"Upgrade {name}, which is built for NumPy 2 from {first}."
         # A new torch is gigabytes, and takes its extensions with it.
         if name == "torch" and pin:
-            return Advice(reason, f"Go back to numpy 1.26, or upgrade torch to {first} or later.", pin.requirements)
-        return Advice(reason, text + " Or go back to numpy 1.26." * bool(pin), (f"{name}>={first}",), otherwise=pin)
+            return Remedy(reason, f"Go back to numpy 1.26, or upgrade torch to {first} or later.", pin.requirements)
+        return Remedy(reason, text + " Or go back to numpy 1.26." * bool(pin), (f"{name}>={first}",), otherwise=pin)
     return pin
 
 
-def for_failed_numpy(case: Case) -> Advice | None:
+def for_failed_numpy(case: Case) -> Remedy | None:
     """The message says only that it failed. Why is in a line that NumPy printed before."""
     if found := re.search(r"compiled against (?:NumPy C-)?API version 0x([0-9a-f]{1,2})\b", case.log()):
         return for_numpy_api(case, found[1])
     return for_numpy_2(case) if "_ARRAY_API" in case.log() or "NumPy 1.x cannot" in case.log() else None
 
 
-def for_numpy_api(case: Case, api: str) -> Advice | None:
+def for_numpy_api(case: Case, api: str) -> Remedy | None:
     if not (first := _NUMPY_FOR_API.get(int(api, 16))):
         return None
     reason = f"A compiled package was built for numpy {first} or later, and an older one is installed."
     limit = ",<2" if first.startswith("1.") else ""
-    return Advice(reason, f"Upgrade numpy to {first} or later{', below 2' * bool(limit)}.", (f"numpy>={first}{limit}",))
+    return Remedy(reason, f"Upgrade numpy to {first} or later{', below 2' * bool(limit)}.", (f"numpy>={first}{limit}",))
 
 
-def for_extension(case: Case, where: str) -> Advice | None:
+def for_extension(case: Case, where: str) -> Remedy | None:
     """`where` is the path of the library with the undefined symbol, or the namespace of the missing operator."""
     tail = re.split(r"-packages/", where)[-1]
     if not (name := next((name for part, name in _EXTENSIONS.items() if part in tail), None)):
@@ -142,23 +142,23 @@ def for_extension(case: Case, where: str) -> Advice | None:
     text = f"Build {name} anew for the installed torch, without pip's cached wheel."
     if name == "flash-attn":
         text += " If that fails the same way, set `FLASH_ATTENTION_FORCE_BUILD=TRUE`, so that it downloads no wheel."
-    return Advice(reason, text, (name,), (*_REBUILD, f"--no-binary={name}"))
+    return Remedy(reason, text, (name,), (*_REBUILD, f"--no-binary={name}"))
 
 
-def _published_for(case: Case, name: str, reason: str) -> Advice:
+def _published_for(case: Case, name: str, reason: str) -> Remedy:
     """These declare the one release of torch that they were built for."""
     extension, torch, version = library(name), case.version("torch"), case.version(name)
     needed = extension.last(extension.at(version)).requires.get("torch", "") if version else ""
     if name == "vllm" and needed.startswith("==") and numbers(needed[2:]) != numbers(torch or ""):
         text = f"Install torch {needed[2:]}, which vllm {version} was built for."
-        return Advice(reason, text, (f"torch{needed}", "torchvision", "torchaudio"))
+        return Remedy(reason, text, (f"torch{needed}", "torchvision", "torchaudio"))
     fitting = extension.where(
         lambda one: numbers(one.requires.get("torch", "").removeprefix("==")) == numbers(torch or "-1.1")
     )
     if torch and fitting and not (version and fitting & extension.at(version)):
         release = extension.last(fitting)
         text = f"Install {name} {release.version}, which was built for torch {torch}."
-        return Advice(reason, text, (f"{name}=={release.version}",))
+        return Remedy(reason, text, (f"{name}=={release.version}",))
     text = f"Reinstall torch and {name} in one command, so that pip picks a pair from one index."
     pair = ("vllm",) if name == "vllm" else (f"torch=={torch}" if fitting and torch else "torch", name)
-    return Advice(reason, text, pair, ("--force-reinstall",))
+    return Remedy(reason, text, pair, ("--force-reinstall",))

@@ -9,7 +9,7 @@ from tracekb._releases.callers import Caller, caller_of
 from tracekb._releases.history import after, before
 from tracekb._releases.lookup import Layer, Presence
 from tracekb._releases.mending import FORGOTTEN_DAYS, Mismatch, days_between, hold_back, mend
-from tracekb._releases.model import Advice, Case, sentences
+from tracekb._releases.model import Case, Remedy, sentences
 from tracekb._text.excerpts import code
 
 # A message without a class is looked up in at most this many of the classes that it could mean.
@@ -54,7 +54,7 @@ def _is_in_sight(case: Case, found: Presence) -> bool:
     return found.library.name in case.libraries or bool(case.find_version(found.library.name))
 
 
-def for_keyword(case: Case, function: str, keyword: str) -> Advice | None:
+def for_keyword(case: Case, function: str, keyword: str) -> Remedy | None:
     *_, owner, method = "", *function.split(".")
     if not owner and method == "__init__" and case.frames:
         # Before Python 3.10 the message names no class, but the line that makes the call does.
@@ -77,7 +77,7 @@ def for_keyword(case: Case, function: str, keyword: str) -> Advice | None:
     return _for_unnamed(case, owner, method, keyword)
 
 
-def _for_parameter(case: Case, found: Presence, function: str, keyword: str) -> Advice | None:
+def _for_parameter(case: Case, found: Presence, function: str, keyword: str) -> Remedy | None:
     caller = caller_of(case, found.library.name, keyword)
     new = known.REPLACEMENTS.get(f"{function}({keyword}") or found.replacement
     mismatch = Mismatch(case, found, caller, f"the {code(keyword)} argument of {code(function)}")
@@ -99,7 +99,7 @@ def _new_taker(found: Presence, function: str, keyword: str) -> str | None:
     return name if next(takes, 0) else None
 
 
-def _for_unnamed(case: Case, owner: str, method: str, keyword: str) -> Advice | None:
+def _for_unnamed(case: Case, owner: str, method: str, keyword: str) -> Remedy | None:
     """The class is a subclass from elsewhere, or an old Python did not name it."""
     guesses = list(lookup.changed_in(method, keyword))
     inner = case.libraries[:1]
@@ -118,7 +118,7 @@ def _for_unnamed(case: Case, owner: str, method: str, keyword: str) -> Advice | 
     return None
 
 
-def _for_override(case: Case, found: Presence, caller: Caller, function: str, keyword: str) -> Advice | None:
+def _for_override(case: Case, found: Presence, caller: Caller, function: str, keyword: str) -> Remedy | None:
     """The library passes a new argument to a method that a subclass overrides without it."""
     owner, _, method = function.rpartition(".")
     parameters = ", ".join(["self", *facts.keywords(found.signature.partition(",**")[0])])
@@ -146,12 +146,12 @@ def _for_override(case: Case, found: Presence, caller: Caller, function: str, ke
     return replace(pin, text=text)
 
 
-def for_missing_argument(case: Case, function: str, parameter: str) -> Advice | None:
+def for_missing_argument(case: Case, function: str, parameter: str) -> Remedy | None:
     change = _change(case, function, lambda layers, called: lookup.of_call(layers, called, lambda p: parameter in p))
     return change and _for_call(case, change[0], f"a {code(function)} that does without {code(parameter)}", function)
 
 
-def for_too_many(case: Case, function: str, most: str, given: str) -> Advice | None:
+def for_too_many(case: Case, function: str, most: str, given: str) -> Remedy | None:
     def fails(parts: list[str]) -> bool | None:
         takes = (parts.index("*") if "*" in parts else len(parts)) + ("." in function)
         return True if takes == int(most) else False if takes >= int(given) else None
@@ -177,7 +177,7 @@ def _unversioned(case: Case) -> Case:
     return replace(case, find_version=lambda _: None, used={}, python=None)
 
 
-def _for_call(case: Case, found: Presence, thing: str, function: str) -> Advice | None:
+def _for_call(case: Case, found: Presence, thing: str, function: str) -> Remedy | None:
     """A wrong count of arguments in the user's own call is far more often a slip than a matter of releases."""
     caller = caller_of(case, found.library.name, function)
     is_private = function.rpartition(".")[2].lstrip("_") != function.rpartition(".")[2] or "forward" in function
@@ -186,7 +186,7 @@ def _for_call(case: Case, found: Presence, thing: str, function: str) -> Advice 
     return mend(Mismatch(case, found, caller, thing))
 
 
-def for_attribute(case: Case, owner: str, member: str) -> Advice | None:
+def for_attribute(case: Case, owner: str, member: str) -> Remedy | None:
     for modules in _in_order(case, owner):
         layers = list(lookup.layers(owner, modules))
         if not (found := _first_change(case, lookup.of_member(layers, member))):
@@ -216,7 +216,7 @@ def _is_theirs(case: Case, owner: str, member: str, found: Presence, caller: Cal
     return (is_recent or member.count("_") > 1) and ("_" in member or owner.lower() not in known.COMMON_CLASSES)
 
 
-def _for_subclass(case: Case, owner: str, member: str) -> Advice | None:
+def _for_subclass(case: Case, owner: str, member: str) -> Remedy | None:
     """A model's own `ChatGLMTokenizer` is known by the class of Transformers that it must extend."""
     if not (base := known.base_of(owner)):
         return None

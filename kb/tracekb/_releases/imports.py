@@ -7,7 +7,7 @@ from tracekb._releases.callers import Caller, caller_of
 from tracekb._releases.libraries import PACKAGES
 from tracekb._releases.lookup import Presence
 from tracekb._releases.mending import Mismatch, days_between, mend
-from tracekb._releases.model import Advice, Case, sentences
+from tracekb._releases.model import Case, Remedy, sentences
 from tracekb._text.excerpts import code
 from tracekb._text.patterns import regex
 from tracekb._tracebacks.owners import package_of
@@ -17,7 +17,7 @@ MOVE_DAYS = 550
 _FROM_IMPORT = regex(r"from [\w.]+ import \(?(\w+)")
 
 
-def for_name(case: Case, module: str, name: str, path: str | None = None) -> Advice | None:
+def for_name(case: Case, module: str, name: str, path: str | None = None) -> Remedy | None:
     """`path` is the module's file, where the message gives it."""
     module = known.public_module(module)
     if known.is_opaque(f"{module}.{name}") or not (found := lookup.of_name(module, name)):
@@ -40,11 +40,11 @@ def for_name(case: Case, module: str, name: str, path: str | None = None) -> Adv
     return mend(Mismatch(case, found, caller, code(f"{module}.{name}"), edit))
 
 
-def for_numpy_name(case: Case, name: str) -> Advice | None:
+def for_numpy_name(case: Case, name: str) -> Remedy | None:
     return for_name(case, "numpy", name)
 
 
-def for_module(case: Case, module: str) -> Advice | None:
+def for_module(case: Case, module: str) -> Remedy | None:
     parent, _, name = module.rpartition(".")
     if known.is_opaque(module) or not (found := lookup.of_name(parent, name, only_modules=True)):
         return None
@@ -75,16 +75,16 @@ def _likely(case: Case, found: Presence) -> int:
     return 1 << failing.bit_length() >> 1
 
 
-def _mixed(case: Case, found: Presence, thing: str) -> Advice:
+def _mixed(case: Case, found: Presence, thing: str) -> Remedy:
     name, version = found.library.name, case.version(found.library.name)
     reason = f"One file of {name} asks another for {code(thing)} in vain, so the two are from different releases."
     text = f"Restart Python or the kernel, in case {name} was upgraded while it ran. If that fails, reinstall it."
     if version and version == found.library.last(found.library.at(version)).version:
-        return Advice(reason, text, (f"{name}=={version}",), ("--force-reinstall", "--no-deps"))
-    return Advice(reason, text)
+        return Remedy(reason, text, (f"{name}=={version}",), ("--force-reinstall", "--no-deps"))
+    return Remedy(reason, text)
 
 
-def _not_whole(case: Case, found: Presence, name: str) -> Advice:
+def _not_whole(case: Case, found: Presence, name: str) -> Remedy:
     """The installed release has the name, so something else was imported, or only a part of it."""
     library = found.library.name
     which = case.named(library) if case.version(library) else f"Every likely release of {library}"
@@ -92,22 +92,22 @@ def _not_whole(case: Case, found: Presence, name: str) -> Advice:
         f"Restart Python or the kernel, and rename any file or folder of yours called {code(PACKAGES[library])}. "
         f"If that fails, reinstall {library}."
     )
-    return Advice(f"{which} has {code(name)}, so what Python imported is not that library, or not all of it.", text)
+    return Remedy(f"{which} has {code(name)}, so what Python imported is not that library, or not all of it.", text)
 
 
-def _never(case: Case, found: Presence, caller: Caller, module: str, name: str) -> Advice | None:
+def _never(case: Case, found: Presence, caller: Caller, module: str, name: str) -> Remedy | None:
     """No release has the name: a typo, a file of the same name as the library, or a release beyond the tables."""
     owner, release = found.library, _likely(case, found)
     version, newest = case.version(owner.name), owner.releases[-1].name
     reason = f"No release of {owner.name} from {owner.releases[0].name} to {newest} offers {code(f'{module}.{name}')}."
     place = f" in {code(caller.frame.short_place)}" if caller.frame else ""
     if found.replacement:
-        return Advice(reason, f"Use {code(found.replacement)}{place}.")
+        return Remedy(reason, f"Use {code(found.replacement)}{place}.")
     if not facts.is_public(module):
         return None
     if version and owner.is_beyond(version):
         text = f"The installed {owner.name} {version} is newer than tracekb's tables, which end at {newest}."
-        return Advice(reason, f"{text} Check the spelling of {code(name)}{place}, then its release notes.")
+        return Remedy(reason, f"{text} Check the spelling of {code(name)}{place}, then its release notes.")
     if caller.kind not in ("user", "unknown"):
         return None
     top = module.partition(".")[0]
@@ -122,4 +122,4 @@ def _never(case: Case, found: Presence, caller: Caller, module: str, name: str) 
             f"{owner.name}, or one from before {owner.releases[0].date[:4]}: install the copy that its README names.",
             shadow,
         )
-    return Advice(reason, text)
+    return Remedy(reason, text)

@@ -7,7 +7,7 @@ from tracekb._releases.callers import Caller
 from tracekb._releases.history import Library, after, before, library, runs
 from tracekb._releases.libraries import FOR_NUMPY_2
 from tracekb._releases.lookup import Presence
-from tracekb._releases.model import OLDEST_PYTHON, Advice, Case, sentences
+from tracekb._releases.model import OLDEST_PYTHON, Case, Remedy, sentences
 from tracekb._releases.versions import numbers
 from tracekb._text.excerpts import code
 
@@ -112,7 +112,7 @@ def days_between(earlier: str, later: str) -> int:
     return (date.fromisoformat(later) - date.fromisoformat(earlier)).days
 
 
-def mend(mismatch: Mismatch) -> Advice | None:
+def mend(mismatch: Mismatch) -> Remedy | None:
     """None if no release that could be the installed one lacks the thing."""
     releases = mismatch.library.releases
     if not mismatch.failing or not mismatch.presence.has:
@@ -135,7 +135,7 @@ def with_dependents(case: Case, package: str, specifier: str) -> tuple[str, ...]
     return (package + specifier, *(name for name in dict.fromkeys(names) if name != package))
 
 
-def _upgrade(mismatch: Mismatch) -> Advice:
+def _upgrade(mismatch: Mismatch) -> Remedy:
     case, owner, came = mismatch.case, mismatch.library, mismatch.came
     limit = mismatch.went or (_next_major(owner, mismatch.good) if mismatch.caller.kind != "listed" else "")
     target = f"{came} or later" + (f", below {limit}" if limit else "")
@@ -143,7 +143,7 @@ def _upgrade(mismatch: Mismatch) -> Advice:
         return _other_python(mismatch)
     text = sentences(f"{mismatch.history} Upgrade {owner.name} to {target}.", _at(mismatch, "Or {}."))
     requirements = with_dependents(case, owner.name, f">={came}" + (f",<{limit}" if limit else ""))
-    return Advice(mismatch.reason, text, requirements, otherwise=_caller_back(mismatch))
+    return Remedy(mismatch.reason, text, requirements, otherwise=_caller_back(mismatch))
 
 
 def _next_major(owner: Library, good: int) -> str:
@@ -155,23 +155,23 @@ def _next_major(owner: Library, good: int) -> str:
     return ""
 
 
-def _caller_back(mismatch: Mismatch) -> Advice | None:
+def _caller_back(mismatch: Mismatch) -> Remedy | None:
     name = mismatch.caller.name
     if not (uses := mismatch.presence.users.get(name, 0)) or uses & 1:
         return None
     first = library(name).start(uses)
     text = f"{mismatch.history} Go back to {name} below {first}, which does not use it."
-    return Advice(mismatch.reason, text, (f"{name}<{first}",))
+    return Remedy(mismatch.reason, text, (f"{name}<{first}",))
 
 
-def _other_python(mismatch: Mismatch) -> Advice:
+def _other_python(mismatch: Mismatch) -> Remedy:
     release = mismatch.library.last(mismatch.good) if mismatch.went else mismatch.library.first(mismatch.good)
     pythons = [f"3.{minor}" for minor in range(6, 13) if release.runs_on(f"3.{minor}")] or ["3.13"]
     other = f"an environment with Python {pythons[-1]} and {mismatch.library.name} {release.name}"
     why = f"No release that has it installs on Python {mismatch.case.python or OLDEST_PYTHON + ' or later'}"
     if edit := _at(mismatch, "{}."):
-        return Advice(mismatch.reason, sentences(f"{_capital(edit)} {mismatch.history}", f"{why}."))
-    return Advice(mismatch.reason, f"{mismatch.history} {why}, so make {other}.")
+        return Remedy(mismatch.reason, sentences(f"{_capital(edit)} {mismatch.history}", f"{why}."))
+    return Remedy(mismatch.reason, f"{mismatch.history} {why}, so make {other}.")
 
 
 def _at(mismatch: Mismatch, form: str) -> str:
@@ -185,13 +185,13 @@ def _capital(text: str) -> str:
     return text[0].upper() + text[1:]
 
 
-def _for_removed(mismatch: Mismatch) -> Advice:
+def _for_removed(mismatch: Mismatch) -> Remedy:
     pin = _pin(mismatch)
     upgrade = _upgrade_caller(mismatch) if mismatch.caller.kind == "listed" else None
     return replace(upgrade, otherwise=pin) if upgrade else pin
 
 
-def _pin(mismatch: Mismatch) -> Advice:
+def _pin(mismatch: Mismatch) -> Remedy:
     case, owner, caller = mismatch.case, mismatch.library, mismatch.caller
     if not mismatch.good & case.installable(owner):
         return _other_python(mismatch)
@@ -206,7 +206,7 @@ def _pin(mismatch: Mismatch) -> Advice:
         newer = f"A newer {code(caller.name)} may do without it." if caller.kind == "other" else ""
         others = (_suspects(mismatch) or _IF_IN_A_PACKAGE) if caller.kind == "unknown" else ""
         text = sentences(f"{mismatch.history} {_capital(back)}.", _at(mismatch, "Or {}."), newer, others)
-    return Advice(mismatch.reason, text, with_dependents(case, owner.name, specifier))
+    return Remedy(mismatch.reason, text, with_dependents(case, owner.name, specifier))
 
 
 def _stopped(name: str, uses: int) -> int:
@@ -225,7 +225,7 @@ def _suspects(mismatch: Mismatch) -> str:
     return upgrades and f"If a library asks for it, upgrade that instead: {upgrades}."
 
 
-def _upgrade_caller(mismatch: Mismatch) -> Advice | None:
+def _upgrade_caller(mismatch: Mismatch) -> Remedy | None:
     """None if the caller's newest release still needs the thing, or its installed one should not."""
     case, name = mismatch.case, mismatch.caller.name
     user, uses = library(name), mismatch.presence.users.get(name, 0)
@@ -236,12 +236,12 @@ def _upgrade_caller(mismatch: Mismatch) -> Advice | None:
     first = user.start(free)
     if uses:
         text = f"{mismatch.history} Upgrade {name}, which stopped using it in {first}."
-        return Advice(mismatch.reason, text, with_dependents(case, user.name, f">={first}"))
+        return Remedy(mismatch.reason, text, with_dependents(case, user.name, f">={first}"))
     text = f"{mismatch.history} Upgrade {name}: its releases from {first} on were made after that."
-    return Advice(mismatch.reason, text, with_dependents(case, user.name, f">={first}"), ("--upgrade",))
+    return Remedy(mismatch.reason, text, with_dependents(case, user.name, f">={first}"), ("--upgrade",))
 
 
-def hold_back(mismatch: Mismatch, older: str) -> Advice | None:
+def hold_back(mismatch: Mismatch, older: str) -> Remedy | None:
     """For something new that the library itself asks of `older`, which was made before it."""
     case, owner, came = mismatch.case, mismatch.library, mismatch.came
     earlier = before(mismatch.good)
@@ -251,4 +251,4 @@ def hold_back(mismatch: Mismatch, older: str) -> Advice | None:
     back = f"go back to {owner.name} {owner.last(earlier).name}"
     action = f"{mismatch.edit}, or {back}" if mismatch.edit else back
     text = f"{_capital(mismatch.thing)} came in {owner.name} {came}, and {older} lacks it. {_capital(action)}."
-    return Advice(reason, text, with_dependents(case, owner.name, f"<{came}"))
+    return Remedy(reason, text, with_dependents(case, owner.name, f"<{came}"))

@@ -60,17 +60,17 @@ class Case:
 
 
 @dataclass(frozen=True, slots=True)
-class Advice:
+class Remedy:
     """`text` is the step and `reason` what to say above it. `requirements` and `options` are for `pip install`.
 
-    `otherwise` mends the error from the other side. Advice that is not `sure` yields to an entry for that very error.
+    `otherwise` mends the error from the other side. Remedy that is not `sure` yields to an entry for that very error.
     """
 
     reason: str
     text: str
     requirements: tuple[str, ...] = ()
     options: tuple[str, ...] = ()
-    otherwise: "Advice | None" = None
+    otherwise: "Remedy | None" = None
     sure: bool = True
     versions: dict[str, str] = field(default_factory=dict)
 

@@ -4,7 +4,7 @@ from tracekb._releases.callers import RAISES_FOR_OTHERS
 from tracekb._releases.history import after, library
 from tracekb._releases.libraries import DISTRIBUTIONS
 from tracekb._releases.mending import days_between, with_dependents
-from tracekb._releases.model import Advice, Case
+from tracekb._releases.model import Case, Remedy
 from tracekb._text.excerpts import code
 from tracekb._tracebacks.owners import STDLIB
 
@@ -17,7 +17,7 @@ _FOUNDATIONS = frozenset({"torch", "numpy", "pandas", "scipy", "PIL", "pyarrow",
 _OF_AN_INTERFACE = ("positional argument", "keyword argument", "has no attribute", "cannot import name", "not defined")
 
 
-def for_neighbours(case: Case) -> Advice | None:
+def for_neighbours(case: Case) -> Remedy | None:
     frames = [frame for frame in case.frames if frame.package != STDLIB and frame.function not in RAISES_FOR_OTHERS]
     if any(frame.package is None for frame in frames[-NEAR_FRAMES:]):
         return None
@@ -39,9 +39,9 @@ def for_neighbours(case: Case) -> Advice | None:
     inner, outer = (DISTRIBUTIONS.get(package) or code(package) for package in pair)
     reason = f"The error arose between {outer} and {inner}, away from your code, so their releases likely disagree."
     if all(package in DISTRIBUTIONS for package in pair):
-        return Advice(reason, f"Upgrade {outer} and {inner} together.", (outer, inner), ("--upgrade",), sure=False)
+        return Remedy(reason, f"Upgrade {outer} and {inner} together.", (outer, inner), ("--upgrade",), sure=False)
     text = f"Upgrade {outer}. If it is the newest, install the release of {inner} that its requirements name."
-    return Advice(reason, text, sure=False)
+    return Remedy(reason, text, sure=False)
 
 
 def _is_of_an_interface(case: Case) -> bool:
@@ -52,7 +52,7 @@ def _date(name: str, version: str) -> str:
     return library(name).last(library(name).at(version)).date
 
 
-def _broken_requirement(case: Case, versions: dict[str, str]) -> Advice | None:
+def _broken_requirement(case: Case, versions: dict[str, str]) -> Remedy | None:
     if len(versions) < 2:
         return None
     from packaging.specifiers import SpecifierSet
@@ -64,11 +64,11 @@ def _broken_requirement(case: Case, versions: dict[str, str]) -> Advice | None:
             if not SpecifierSet(needed).contains(versions[other], prereleases=True) and "a" not in versions[other]:
                 reason = f"{case.named(name)} requires {code(other + needed)}, and {case.named(other)} is installed."
                 text = f"Install {code(other + needed)}, which {name} {version} requires."
-                return Advice(reason, text, with_dependents(case, other, needed), sure=_is_of_an_interface(case))
+                return Remedy(reason, text, with_dependents(case, other, needed), sure=_is_of_an_interface(case))
     return None
 
 
-def _far_apart(case: Case, old: str, new: str, versions: dict[str, str]) -> Advice | None:
+def _far_apart(case: Case, old: str, new: str, versions: dict[str, str]) -> Remedy | None:
     made, newer = _date(old, versions[old]), library(new)
     of_its_time = newer.where(lambda release: release.date <= made)
     if days_between(made, _date(new, versions[new])) < FAR_APART_DAYS or not of_its_time & case.installable(newer):
@@ -79,7 +79,7 @@ def _far_apart(case: Case, old: str, new: str, versions: dict[str, str]) -> Advi
         "and the error arose between the two."
     )
     text = f"Go back to {new} {newer.last(of_its_time).name}, which was current when {case.named(old)} came out."
-    upgrade = Advice(reason, f"Upgrade {old}, which is far older than {new}.", (old,), ("--upgrade",), sure=False)
-    return Advice(
+    upgrade = Remedy(reason, f"Upgrade {old}, which is far older than {new}.", (old,), ("--upgrade",), sure=False)
+    return Remedy(
         reason, f"{text} Or upgrade {old}.", with_dependents(case, new, f"<{limit}"), otherwise=upgrade, sure=False
     )

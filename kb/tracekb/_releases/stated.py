@@ -2,7 +2,7 @@
 
 from tracekb._releases.libraries import DISTRIBUTIONS, PACKAGES, distribution_name
 from tracekb._releases.mending import with_dependents
-from tracekb._releases.model import Advice, Case, sentences
+from tracekb._releases.model import Case, Remedy, sentences
 from tracekb._text.excerpts import code
 from tracekb._text.patterns import regex
 
@@ -14,7 +14,7 @@ _CHECKED = frozenset(
 _BOUND = regex(r"(>=|<=|==|!=|<|>) ?v?(\d+(?:\.\d+){0,3}(?:rc\d+)?)")
 
 
-def for_range(case: Case, package: str, bounds: str) -> Advice | None:
+def for_range(case: Case, package: str, bounds: str) -> Remedy | None:
     name = distribution_name(package)
     if name not in PACKAGES and name not in _CHECKED:
         return None
@@ -27,13 +27,13 @@ def for_range(case: Case, package: str, bounds: str) -> Advice | None:
         f"Install {code(name + specifier)}. In a notebook, restart the kernel afterwards.",
         f"If another package needs the present {name}, upgrade {asker} instead." if asker and "<" in specifier else "",
     )
-    return Advice(reason, text, with_dependents(case, name, specifier))
+    return Remedy(reason, text, with_dependents(case, name, specifier))
 
 
-def for_least(case: Case, package: str, version: str) -> Advice | None:
+def for_least(case: Case, package: str, version: str) -> Remedy | None:
     return for_range(case, package, f">={version}")
 
 
-def for_most(case: Case, package: str, major: str, minor: str) -> Advice | None:
+def for_most(case: Case, package: str, major: str, minor: str) -> Remedy | None:
     """`2.0 or less` takes in 2.0.2."""
     return for_range(case, package, f"<{major}.{int(minor) + 1}")

@@ -23,7 +23,7 @@ from tracekb._run.supervisor import Supervisor
 
 
 @dataclass
-class Plan:
+class RunPlan:
     """What the command line asked for. `stall` is in seconds."""
 
     command: Sequence[str]
@@ -45,7 +45,7 @@ class Plan:
 class Attempt:
     """After `run`, `status` is the one to end with, and `diagnosis` says why the job failed, if it did."""
 
-    def __init__(self, plan: Plan, number: int) -> None:
+    def __init__(self, plan: RunPlan, number: int) -> None:
         self.status = 0
         self.diagnosis: Diagnosis | None = None
         self._plan, self._number = plan, number

@@ -9,14 +9,14 @@ from tracekb._errors import InputError
 from tracekb._reading.job import Job, Log, job_of_paths
 from tracekb._slurm.limits import facts_of, step_of
 from tracekb._slurm.logs import logs_of
-from tracekb._slurm.record import Record
+from tracekb._slurm.record import SlurmRecord
 from tracekb._text.secrets import mask
 
 # In any other state Slurm itself ended the job, which the logs may not show.
 _OWN_ENDINGS = ("COMPLETED", "COMPLETING", "FAILED", "RUNNING", "SUSPENDED")
 
 
-def job_of_record(record: Record, paths: Sequence[str], exit_code: int | None) -> Job:
+def job_of_record(record: SlurmRecord, paths: Sequence[str], exit_code: int | None) -> Job:
     """`paths` are further logs, and `exit_code` goes before Slurm's."""
     if record.state == "PENDING":
         raise InputError(f"job {record.id} has not started yet")
@@ -32,7 +32,7 @@ def job_of_record(record: Record, paths: Sequence[str], exit_code: int | None) -
     return job
 
 
-def with_record(diagnosis: Diagnosis, record: Record) -> Diagnosis:
+def with_record(diagnosis: Diagnosis, record: SlurmRecord) -> Diagnosis:
     """Adds Slurm's facts, which a job that did not fail has too, and its step."""
     step = step_of(record, diagnosis)
     return replace(

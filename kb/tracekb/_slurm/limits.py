@@ -7,7 +7,7 @@ import re
 from tracekb._diagnosis.model import Diagnosis
 from tracekb._diagnosis.step import Step
 from tracekb._slurm import commands
-from tracekb._slurm.record import Record, seconds_of
+from tracekb._slurm.record import SlurmRecord, seconds_of
 from tracekb._text.excerpts import code
 
 # How much more to ask for. Nobody knows what a job that was stopped would have needed.
@@ -18,7 +18,7 @@ _MEGA, _GIGA = 1 << 20, 1 << 30
 _KILL = re.compile(r"(?i)\bkill|exceeded.*memory|out.of.memory|signal\W{1,3}9\b|code\W{1,3}(?:137|-9)\b|cancelled")
 
 
-def facts_of(record: Record) -> list[str]:
+def facts_of(record: SlurmRecord) -> list[str]:
     status = f"signal {-record.status}" if record.status < 0 else f"exit code {record.status}"
     place = f" on {code(record.nodes)}" if record.nodes else ""
     facts = [f"Slurm has job {record.id}{place} as {code(record.state)}, with {status}."]
@@ -32,7 +32,7 @@ def facts_of(record: Record) -> list[str]:
     return facts
 
 
-def step_of(record: Record, diagnosis: Diagnosis) -> Step | None:
+def step_of(record: SlurmRecord, diagnosis: Diagnosis) -> Step | None:
     """Only where the limit is what the diagnosis puts first: an earlier error has its own step."""
     root, step = diagnosis.root, diagnosis.step
     if root is None or step is None or root.explanation:
@@ -48,7 +48,7 @@ def step_of(record: Record, diagnosis: Diagnosis) -> Step | None:
     return _more_memory(record, limit, used) if limit and is_killed and was_full else None
 
 
-def _more_memory(record: Record, limit: float, used: float) -> Step:
+def _more_memory(record: SlurmRecord, limit: float, used: float) -> Step:
     seen = f"used {_share(used, limit)}" if used >= _NEAR_LIMIT * limit else f"ran past its {_size(limit)}"
     largest = max((int(megabytes) * _MEGA for megabytes, _ in _partition(record)), default=math.inf)
     if limit >= largest:
@@ -60,7 +60,7 @@ def _more_memory(record: Record, limit: float, used: float) -> Step:
     return _step(f"The job {seen}; ask for `{flag}={amount}`.")
 
 
-def _more_time(record: Record) -> Step | None:
+def _more_time(record: SlurmRecord) -> Step | None:
     if not (limit := record.time_limit):
         return None
     longest = max((seconds_of(time) or math.inf for _, time in _partition(record)), default=math.inf)
@@ -73,7 +73,7 @@ def _more_time(record: Record) -> Step | None:
     return _step(f"The job used all of its {_clock(limit)}; ask for `--time={_clock(int(wanted))}`.")
 
 
-def _partition(record: Record) -> list[tuple[str, str]]:
+def _partition(record: SlurmRecord) -> list[tuple[str, str]]:
     with contextlib.suppress(commands.NoAnswerError):
         return commands.partition_limits(record.partition)
     return []

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from tracekb._folders import natural_order
 from tracekb._reading.members import why_not_output
-from tracekb._slurm.record import Record
+from tracekb._slurm.record import SlurmRecord
 
 # Deep enough for `outputs/logs/4711/rank0.log`. A job's folder may also hold a data set of millions of files.
 _DEPTH, _MOST_NAMES, _SECONDS = 3, 5000, 2
@@ -19,7 +19,7 @@ _DEPTH, _MOST_NAMES, _SECONDS = 3, 5000, 2
 _SKEW_SECONDS = 120
 
 
-def logs_of(record: Record) -> list[str]:
+def logs_of(record: SlurmRecord) -> list[str]:
     """Those that Slurm names, and those below the job's folder that have its id in their path and are of its time."""
     named = [name for output in record.outputs for name in _filled_in(output) if Path(name).is_file()]
     found = [
@@ -32,7 +32,7 @@ def logs_of(record: Record) -> list[str]:
     return list(dict.fromkeys([*named, *sorted(found, key=natural_order)]))
 
 
-def _has_id(path: str, record: Record) -> bool:
+def _has_id(path: str, record: SlurmRecord) -> bool:
     """`slurm-71.out`, `train.o71` and `logs/71/rank0.log`, but neither `rank71.log` nor an array's `slurm-9_71.out`."""
     others = r"(?:rank|node|task|step|epoch|checkpoint|ckpt|seed|fold)[-_]?\d+"
     # The last task of an array has the array's own number, which is in the names of all its tasks' logs.
@@ -63,7 +63,7 @@ def _files_below(directory: Path | None) -> Iterator[Path]:
                     waiting.append((Path(child), depth + 1))
 
 
-def _is_of_its_time(path: Path, record: Record) -> bool:
+def _is_of_its_time(path: Path, record: SlurmRecord) -> bool:
     try:
         written = path.stat().st_mtime
     except OSError:

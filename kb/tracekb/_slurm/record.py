@@ -20,7 +20,7 @@ _IS_WELL = ("COMPLETED", "RUNNING", "PENDING")
 
 
 @dataclass(frozen=True, slots=True)
-class Record:
+class SlurmRecord:
     """Times are in seconds, and memory is in bytes for each node. What Slurm does not tell is None.
 
     `status` is the batch script's, negative for a signal. `outputs` are as `--output` and `--error` gave them.
@@ -45,7 +45,7 @@ class Record:
     outputs: tuple[str, ...] = ()
 
 
-def record_of(job: str) -> Record:
+def slurm_record_of(job: str) -> SlurmRecord:
     """Of an array, the first task that failed. Raises InputError for a job that Slurm does not know."""
     if not re.fullmatch(r"[1-9][0-9]{0,9}(?:[_+][0-9]{1,9})?", job):
         raise InputError(f"--slurm takes a job's id such as 4711 or 4711_3, and not {job!r}")
@@ -87,9 +87,9 @@ def _in_sacct_names(fields: Fields) -> Fields:
     }
 
 
-def _record(job: Fields, steps: list[Fields]) -> Record:
+def _record(job: Fields, steps: list[Fields]) -> SlurmRecord:
     code, _, signal = job.get("ExitCode", "").partition(":")
-    return Record(
+    return SlurmRecord(
         id=job["JobID"],
         number=job["JobIDRaw"],
         state=_state(job),

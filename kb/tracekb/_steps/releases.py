@@ -1,13 +1,13 @@
 """A step from the tables of library releases."""
 
 from tracekb._diagnosis.step import Step
-from tracekb._releases.advising import advice_for
+from tracekb._releases.advising import remedy_for
 from tracekb._steps.situation import Situation
 
 
 def from_releases(situation: Situation) -> Step | None:
     job = situation.job
-    advice = advice_for(situation.root, job.version, log=lambda: job.text)
+    advice = remedy_for(situation.root, job.version, log=lambda: job.text)
     if not advice:
         return None
     # A guess gives way to what was written for this very error.

@@ -9,7 +9,7 @@ from tracekb._text.patterns import regex
 from tracekb._text.secret_values import holds_generated
 
 
-class Form(NamedTuple):
+class SecretForm(NamedTuple):
     """`pattern` is compiled and run only for a text that holds one of the `hints`, in lower case.
 
     Where it has groups, the one that matched is the secret. A test runs it on `example`.
@@ -45,19 +45,19 @@ _ARGUMENT = r"""([^\s"']\S*?)(?=["']?(?:\s|$)|["'][,\]])"""
 
 _PREFIXED = rf"{_START}(?:{'|'.join(map(re.escape, _PREFIXES))})[\w-]{{8,}}+(?:\.[\w-]{{7,}}+)*+"
 FORMS = (
-    Form(
+    SecretForm(
         "key id",
         ("akia", "asia", "abia", "acca", "dapi"),
         rf"{_START}(?:(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{{16}}|dapi[0-9a-f]{{32}}(?:-\d)?)",
         "AKIA" + "AB23" * 4,
     ),
-    Form(
+    SecretForm(
         "JWT",
         ("eyj",),
         r"(?:(?<![\w-])|(?<=\\n))eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*",
         "eyJ" + "aB3aB3aB3." * 2 + "aB3",
     ),
-    Form(
+    SecretForm(
         "private key",
         ("private key",),
         r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY[A-Z ]{0,30}-----"
@@ -66,13 +66,13 @@ FORMS = (
         r"|.*+(?:\n.*[A-Za-z0-9+/=]{16}[\"', \r]{0,4}(?!.))*)",
         "-----BEGIN PRIVATE KEY-----MIIEvQ",
     ),
-    Form(
+    SecretForm(
         "last line of a private key",
         ("private key",),
         r"(?<![\w+/=])([A-Za-z0-9+/=]{4,}+)[\"', \r]*+\n.{0,100}?-----END [A-Z0-9 ]{0,30}PRIVATE KEY",
         "aB3=\n-----END PRIVATE KEY-----",
     ),
-    Form(
+    SecretForm(
         "password in a URL",
         ("@",),
         # pathlib makes one slash of the two.
@@ -80,7 +80,7 @@ FORMS = (
         r"|://[^\s/:@\[]{0,200}:(?!\d{1,5}/)([^\s@]{1,200})@(?!sha\d)|://?((?=[\w-]{20}|\w*\d\w*?[a-zA-Z]\w*\d)[\w-]{12,4000}+)@",
         "https://me:hunter2@db/x",
     ),
-    Form(
+    SecretForm(
         "user and password before a host",
         ("@",),
         # Not an image's `name:tag@sha256`, and not `mailto:me@host`. Oracle parts the two with a slash.
@@ -88,21 +88,21 @@ FORMS = (
         r"|(?:jdbc:\w+:\w+:|sqlplus )\w+/([^\s@]{1,200})@",
         "proxy alice:hunter2@proxy:3128",
     ),
-    Form(
+    SecretForm(
         "signed URL",
         ("sig", "key", "token", "policy", "credential"),
         r"(?:[?&;]|\\u0026)(?i:x-(?:amz|goog)-(?:signature|credential|security-token)|signature|sig|key|awsaccesskeyid"
         r"|policy|key-pair-id|\w{0,20}token)=([^\s&\"'<>]+)",
         "https://b.example/o?X-Amz-Signature=abc123",
     ),
-    Form(
+    SecretForm(
         "webhook, with or without its host",
         ("hook", "/services/t"),
         r"hooks\.slack\.com/(?:services|workflows|triggers)/([\w/+]+)|/services/(T[A-Z0-9]+/B[A-Z0-9]+/\w+)"
         r"|/(?:api/webhooks|webhookb2)/([\w/@-]+)",
         "with url: /services/T01/B01/aB3aB3",
     ),
-    Form(
+    SecretForm(
         "value of an authorisation scheme, or a cookie",
         ("authorization", "bearer", "cookie"),
         r"(?i:authorization[\"']?\]?[ \t]{0,30}[:=][ \t]{0,30}(?:[bf]?[\"'])?"
@@ -110,7 +110,7 @@ FORMS = (
         r"([\w.~+/=-]{8,})|[Cc]ookie[\"']?: b?[\"']?([\w.-]+=[^\"'\n]+)",
         "Authorization: Bearer abcdefgh123",
     ),
-    Form(
+    SecretForm(
         "password on a command line",
         ("curl", "login", "sshpass", "mysql", "redis-cli"),
         rf"\bcurl\b.{{0,200}}?(?:-u|--user)(?:{_GAP}|=)[^\s:]{{0,100}}:{_ARGUMENT}"
@@ -119,7 +119,7 @@ FORMS = (
         rf"|\bwandb{_GAP}login{_GAP}(?:--[^\s\"']{{1,100}}{_GAP}){{0,4}}(?!-)([\w-]{{20,}})",
         "docker login -u me -p hunter2",
     ),
-    Form(
+    SecretForm(
         "argument of a call that logs in",
         ("login(", "auth"),
         r"login\([\"']([\w-]{20,})|(?:auth ?= ?|Auth|\.login)\([^,()\n]{1,100}, ?[\"']([^\"'\n]+)",

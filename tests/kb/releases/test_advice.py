@@ -9,7 +9,7 @@ import pytest
 import tracekb
 from tracekb._diagnosis.step import MAX_WORDS
 from tracekb._releases import store
-from tracekb._releases.advising import WORDINGS, advice_for
+from tracekb._releases.advising import WORDINGS, remedy_for
 from tracekb._releases.libraries import PACKAGES
 from tracekb._tracebacks.owners import package_of
 
@@ -144,7 +144,7 @@ def test_a_library_that_stopped_using_the_name_is_upgraded():
     frame = "diffusers/utils/dynamic_modules_utils.py: from huggingface_hub import cached_download"
     diagnosis = BASE.match(log(CACHED_DOWNLOAD, "train.py: import diffusers", frame, listed="diffusers==0.25.0"))
     assert (installs(diagnosis.step), diagnosis.versions) == ("diffusers>=0.29", {"diffusers": "0.25.0"})
-    other_way = advice_for(diagnosis.root, {"huggingface_hub": "0.30.1"}.get).otherwise
+    other_way = remedy_for(diagnosis.root, {"huggingface_hub": "0.30.1"}.get).otherwise
     assert other_way.command("/my env/python") == "'/my env/python' -m pip install \"huggingface_hub<0.26\" diffusers"
 
 

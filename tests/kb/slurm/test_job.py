@@ -9,7 +9,7 @@ from tracekb import InputError
 from tracekb._pipeline import diagnose
 from tracekb._slurm.job import job_of_record, with_record
 from tracekb._slurm.logs import logs_of
-from tracekb._slurm.record import _NAMES, record_of
+from tracekb._slurm.record import _NAMES, slurm_record_of
 
 END = datetime(2025, 3, 9, 4, 25)
 KILLED = "slurmstepd: error: Detected 1 oom_kill event in StepId=71.0. Some of the step tasks have been OOM Killed.\n"
@@ -35,7 +35,7 @@ def cluster(tmp_path, monkeypatch):
             (tmp_path / "bin" / name).chmod(0o755)
         (tmp_path / "slurm-71.out").write_text(log)
         os.utime(tmp_path / "slurm-71.out", (0, END.timestamp()))
-        return record_of("71")
+        return slurm_record_of("71")
 
     return make
 
@@ -101,4 +101,4 @@ def test_only_this_jobs_files_are_its_logs(cluster, tmp_path):
 def test_without_slurm_or_with_a_bad_id_there_is_one_line(monkeypatch, tmp_path, job, words):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(InputError, match=words):
-        record_of(job)
+        slurm_record_of(job)

@@ -11,7 +11,7 @@ from tracekb._machine.packages.installers import install_step
 from tracekb._machine.packages.plans import Plan, plan
 from tracekb._machine.packages.scene import Scene
 from tracekb._machine.wording import code, listed
-from tracekb._releases.advising import advice_for
+from tracekb._releases.advising import remedy_for
 from tracekb._releases.libraries import distribution_name
 
 _PIP = "python -m pip "
@@ -22,7 +22,7 @@ def by_release_tables(scene: Scene) -> Seen:
     environment, trouble = scene.environment, scene.trouble
     python = f"{environment.version.major}.{environment.version.minor}"
     versions = {distribution_name(name): str(one.version) for name, one in environment.installed.items()}
-    advice = advice_for(trouble.root, versions.get, python, lambda: trouble.log)
+    advice = remedy_for(trouble.root, versions.get, python, lambda: trouble.log)
     if not advice or not advice.sure:
         return
     ways = [(way, _plan_of(scene, (*way.options, *way.requirements))) for way in (advice, advice.otherwise) if way]

@@ -25,7 +25,7 @@ def new_table() -> Table:
     return defaultdict(lambda: defaultdict(lambda: defaultdict(int)))
 
 
-def any_of(found: Facts) -> int:
+def releases_with(found: Facts) -> int:
     """The releases in which the name exists."""
     return reduce(or_, (held for fact, held in found.items() if fact[0] not in (facts.USED, facts.REPLACED)), 0)
 
@@ -46,7 +46,7 @@ def merge(sources: Sources) -> Table:
     for module, files in versions.items():
         for digest, held in files:
             for name in digest.kept_alive & table[module].keys():
-                first = any_of(table[module][name]) & -any_of(table[module][name])
+                first = releases_with(table[module][name]) & -releases_with(table[module][name])
                 table[module][name][facts.VALUE] |= held & -first
     _tidy(table)
     _list_changes(table)
@@ -83,7 +83,9 @@ class _Stars:
                     self.table[module][name][f"{facts.ALIAS}{source}:{name}"] |= offered & held
         for name, found in self.table[module].items():
             if not name.startswith("_") and name.isidentifier():
-                offers[name] |= unlisted & any_of({fact: held for fact, held in found.items() if fact != facts.MODULE})
+                offers[name] |= unlisted & releases_with(
+                    {fact: held for fact, held in found.items() if fact != facts.MODULE}
+                )
         return offers
 
 
@@ -91,7 +93,7 @@ def _tidy(table: Table) -> None:
     """Leaves out what says nothing, and shortens an import that keeps its name."""
     for names in table.values():
         for name, found in list(names.items()):
-            value = found.pop(facts.VALUE, 0) & ~any_of(found)
+            value = found.pop(facts.VALUE, 0) & ~releases_with(found)
             short: Facts = defaultdict(int, {facts.VALUE: value} if value else {})
             for fact, held in found.items():
                 if fact.partition(":")[0] not in _BOILERPLATE:
@@ -117,7 +119,7 @@ def _list_changes(table: Table) -> None:
             if is_base or (name in public and ".models." not in module and ".pipelines." not in module):
                 for part in _changed(found):
                     if is_base or not name.startswith("_"):
-                        names[facts.CHANGED + part][facts.VALUE + name] = any_of(found)
+                        names[facts.CHANGED + part][facts.VALUE + name] = releases_with(found)
 
 
 def _changed(found: Facts) -> Iterator[str]:
@@ -132,7 +134,7 @@ def _changed(found: Facts) -> Iterator[str]:
             if member.endswith("=") and facts.DATACLASS in found:
                 parts[f"__init__({member[:-1]}"] |= held
     for part, held in parts.items():
-        if held != (parts.get(part.partition("(")[0]) or any_of(found)) and not part.endswith("**"):
+        if held != (parts.get(part.partition("(")[0]) or releases_with(found)) and not part.endswith("**"):
             yield part
 
 

@@ -8,7 +8,7 @@ from functools import reduce
 from operator import or_
 
 from tracekb._releases import facts
-from tracekb._releases.generator.merge import Facts, Table, any_of
+from tracekb._releases.generator.merge import Facts, Table, releases_with
 
 # Other code imports from their modules what those only import themselves, as it patches or copies them.
 _MUCH_PATCHED = ("transformers", "huggingface_hub", "accelerate", "peft", "trl", "datasets")
@@ -70,14 +70,14 @@ def prune(table: Table) -> None:
             elif name not in links.extended:
                 _keep_changes(found, links.lifetime(name, found), links.inherited)
             is_bare = set(found) == {facts.VALUE} and not is_target
-            never_missing = any_of(found) == whole and links.modules_with[name] == 1
+            never_missing = releases_with(found) == whole and links.modules_with[name] == 1
             is_unasked = (all if is_public else any)([name[0] == "_", never_missing])
             if not found or (is_bare and is_unasked):
                 del names[name]
 
 
 def _defined(found: Facts) -> int:
-    return any_of({fact: held for fact, held in found.items() if fact[0] in (facts.BASE, facts.FUNCTION)})
+    return releases_with({fact: held for fact, held in found.items() if fact[0] in (facts.BASE, facts.FUNCTION)})
 
 
 def _is_incidental(found: Facts, module: str, whole: int) -> bool:
@@ -87,7 +87,7 @@ def _is_incidental(found: Facts, module: str, whole: int) -> bool:
     package, depth = module.partition(".")[0], module.count(".")
     is_own = any(fact.startswith(facts.ALIAS + package) for fact in found)
     is_relied_on = depth <= 1 or (is_own and (package in _MUCH_PATCHED or depth == 2))
-    return any_of(found) == whole or not facts.is_public(module) or not is_relied_on
+    return releases_with(found) == whole or not facts.is_public(module) or not is_relied_on
 
 
 def _keep_existence(found: Facts) -> None:
