@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 from tracekb._lines.origin import rank_named
 from tracekb._lines.timestamps import Moment, moment_of
 from tracekb._logs.cleanup import without_noise
-from tracekb._text.fold import finder_of
+from tracekb._text.fold import finder_of, letters_of
 from tracekb._text.patterns import NamedPattern, any_of, regex
 
 # A sign stands early in its line.
@@ -60,10 +60,12 @@ SHUTDOWNS = (
     NamedPattern("it ends", r"shutdown complete", "Application shutdown complete."),
 )
 _STEP, _SERVED, _READY, _FINISH, _SHUTDOWN = map(any_of, (STEPS, SERVED, READY, FINISHES, SHUTDOWNS))
-# Every sign but a progress bar holds one of these in its coarse fold.
+# Every finish holds one of these in its coarse fold, and every sign but a progress bar holds one of the longer list.
+_OF_A_FINISH = ("finished", "complete", "done", "took", "succe", "train_runtime", "fit stopped", "code", "status")
+_may_be_finish = finder_of(*_OF_A_FINISH)
 may_be_sign = finder_of(
-    "epoch", "step", "iter", "loss", "batch", "finished", "complete", "done", "took", "succe", "train_runtime", "code",
-    "status", "http", "throughput", "shut", "exiting", "fired up", "rs: connected",
+    *_OF_A_FINISH, "epoch", "step", "iter", "loss", "batch", "http", "throughput", "shut", "exiting", "fired up",
+    "rs: connected",
 )  # fmt: skip
 # `top1_error 0.3` and `error: 0.04` are metrics.
 _TROUBLE = regex(
@@ -99,8 +101,8 @@ class Sign(NamedTuple):
     @property
     def numbered(self) -> tuple[str, int] | None:
         """What a step counts, and its number: `("iteration", 40)`."""
-        found = _NUMBERED.search(self.text) or _EPOCH.search(self.text)
-        if self.kind != "step" or found is None or (found[1] is None and _PREPARING.search(self.text)):
+        found = _NUMBERED.search(self.text) or _EPOCH.search(self.text) if self.kind == "step" else None
+        if found is None or (found[1] is None and _PREPARING.search(self.text)):
             return None
         return (found[1] or "step").lower(), int(found[found.lastindex or 0])
 
@@ -119,7 +121,8 @@ def sign_of(row: int, raw: bytes) -> Sign | None:
     counter = "" if is_bookkeeping(text) else " ".join(map("".join, _STEP.findall(lowered)))
     if counter and lowered.count("/") > 1:
         counter = " ".join(map("".join, _STEP.findall(_PATH.sub("", lowered))))
-    is_finish, is_shutdown = _FINISH.search(lowered), "shut" in lowered or "exiting" in lowered
+    is_finish = _may_be_finish(letters_of(lowered)) and _FINISH.search(lowered)
+    is_shutdown = "shut" in lowered or "exiting" in lowered
     if not (counter or is_finish or (is_shutdown and _SHUTDOWN.search(lowered))) or _TROUBLE.search(lowered):
         return None
     return Sign("finish" if is_finish else "step" if counter else "shutdown", row, text, counter, moment_of(raw))

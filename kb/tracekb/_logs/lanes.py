@@ -74,7 +74,9 @@ class Lanes:
     def _tag_size(self, raw: bytes) -> int:
         """How many bytes to read for the writer of any row with this one's outline. 0 if it has no tag."""
         prefix = prefix_of(raw, self._tags.prefix)
-        if self._tags.writer_of(prefix) is None:
+        if (writer := self._tags.writer_of(prefix)) is None:
             return 0
         colours = raw.count(b"\x1b", 0, len(prefix) + _MORE_DIGITS)
-        return len(prefix) + _MORE_DIGITS * (1 + colours)
+        size = len(prefix) + _MORE_DIGITS * (1 + colours)
+        self._writers[raw[:size]] = writer
+        return size

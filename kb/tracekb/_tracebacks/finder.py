@@ -43,7 +43,7 @@ class Tracebacks:
     def _other_layouts(self) -> tuple[bool, bool, bool]:
         """Whether the segment holds a mark of pytest's, Java's or a dump's layout. Most hold none."""
         data = self._forms.window.distinct
-        has_report = b"__ " in data and re.search(rb"E {3,}\S", data) is not None
+        has_report = b"__ " in data and re.search(rb"E(?<![A-Z]E) {3,}\S", data) is not None
         has_dump = b"most recent call first" in data or b"(idle)" in data or b"(active" in data
         return has_report, b".java:" in data or b".scala:" in data, has_dump
 
