@@ -60,6 +60,11 @@ class Event:
         return self.at.chain.fate if self.at.chain else None
 
     @property
+    def is_hang(self) -> bool:
+        """It is the dump of a process that was still running."""
+        return self.at.chain is not None and self.at.chain.is_hang
+
+    @property
     def signal(self) -> int | None:
         return self.rule.signature.signal if self.rule else None
 

@@ -50,7 +50,7 @@ class Stacks:
 
     def at_odd_one(self, event: Event) -> Event:
         """A hang is shown at the process that the others wait for, and never at a launcher."""
-        if not (self.all and event.at.chain and event.at.chain.is_hang):
+        if not (self.all and event.is_hang):
             return event
         dump = (self.odd or self.all)[0]
         return replace(event, file=dump.file, at=dump.at, rank=dump.rank)

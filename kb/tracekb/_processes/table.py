@@ -89,7 +89,7 @@ def _members(history: History, root: Event | None) -> list[Member]:
     ranks = [member for member in everyone if member.rank is not None]
     # Among ranks, the lines without a tag are theirs or their launcher's, unless they show an error of their own.
     shown = {None, *map(_error_of, ranks)} if ranks else set()
-    others = [member for member in everyone if member.rank is None and _error_of(member) not in shown]
+    others = [member for member in everyone if _error_of(member) not in shown]
     return ranks + [member for member in others if member.error or member.last_step is not None or len(everyone) == 1]
 
 
@@ -115,9 +115,9 @@ def _last_errors(history: History, root: Event | None) -> list[Event]:
     own = [
         one
         for event in history.events
-        if event.is_failure and event.fate != "dump" and not nature.is_report(event)
+        if event.is_failure and not event.is_hang and not nature.is_report(event)
         for one in event.alike
         if not one.survived and one.standing == "leads"
     ]
     own.sort(key=lambda event: (root is None or event.alike is not root.alike, not event.has_frames, event.order))
-    return [root, *own] if root and root.fate != "dump" else own
+    return [root, *own] if root and not root.is_hang else own

@@ -73,7 +73,7 @@ def _root(event: Event, history: History, failures: Failures) -> Failure:
         # Only the exit status shows a failure, as after `sys.exit("message")`.
         return failures.of(replace(event, file=last, at=last.last_line), f"the last line before {event.at.text}")
     root = failures.of(event)
-    if event.at.chain and event.at.chain.is_hang:
+    if event.is_hang:
         # Its count is that of all dumps, and not of this one.
         root = replace(root, count=1)
     is_passed_on = event.fate in (None, "caught")

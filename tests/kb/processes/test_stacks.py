@@ -94,3 +94,15 @@ def test_a_dump_without_a_name_is_known_by_its_file_or_its_line(bundled, name, w
     logs = {"a.txt": dump(40), "b.txt": dump(40), name: dump(50)}
     tagged = "".join(f"[rank{rank}]: {row}\n" for rank in (0, 1) for row in dump(40).splitlines()) + dump(50)
     assert who in " ".join(bundled.match(logs if name else tagged).matches[0].notes)
+
+
+def test_a_ranks_dump_and_its_steps_are_one_process(bundled):
+    rows = ["step 7 loss 0.5", *dumps(SAVING).splitlines()]
+    (row,) = bundled.match("".join(f"[rank0]: {row}\n" for row in rows)).processes
+    assert (row.ranks, row.last_step, row.where.line) == ((0,), 7, 50)
+
+
+def test_a_process_that_was_dumped_as_it_crashed_has_died(bundled):
+    stack = 'Current thread 0x7f00 (most recent call first):\n  File "train.py", line 40 in step\n'
+    (row,) = bundled.match(f"Fatal Python error: Segmentation fault\n\n{stack}").processes
+    assert (row.ending, row.where.line) == ("died", 40)

@@ -73,6 +73,11 @@ def test_an_error_that_was_outlived_is_not_worth_a_retry():
     assert BASE.match("ERROR the server is busy\n" + STEPS).matches[0].action == "investigate"
 
 
+def test_a_notice_is_never_said_to_have_been_outlived():
+    base = base_of(notice=entry_text("plugin was registered twice", role="harmless"))
+    assert not base.match("ERROR plugin was registered twice\n" + STEPS).matches[0].survived
+
+
 def test_two_wordings_of_an_entry_are_one_failure():
     first, second = (BASE.match(f"ERROR {words}: the file is missing") for words in ("reading", "writing"))
     assert first.fingerprint == second.fingerprint != BASE.match("ERROR the server is busy").fingerprint
