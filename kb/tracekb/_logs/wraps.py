@@ -29,7 +29,7 @@ _STARTS_A_LINE = regex(
     r"""\s*(?:
     Traceback[ ]\( | File[ ]" | at[ ][\w.$]+\(                      # a stack
     | (?:[A-Za-z_][\w.]{2,}(?:Error|Exception|Interrupt|Iteration|Exit)|Exception)(?::|$)  # an exception
-    | (?:WARNING|ERROR|INFO)\b | [IWEF]\d{4}[ ]\d\d:                # a logger
+    | (?:DEBUG|INFO|WARN|WARNING|ERROR|FATAL|CRITICAL)\b | [IWEF]\d{4}[ ]\d\d:  # a logger
     | (?:Killed|Aborted|Terminated|Segmentation[ ]fault)\b          # the shell
     | ``` | [╭╰❱] | [ ]{4}\S
     )""",

@@ -103,6 +103,12 @@ def test_a_system_log_names_the_host_with_any_form_of_time(time):
     assert (root.host, root.text) == ("node7", "FATAL the card is gone")
 
 
+@pytest.mark.parametrize("level", ["FATAL", "CRITICAL"])
+def test_a_record_after_equally_wide_lines_is_a_line_of_its_own(level):
+    served = 'INFO:     10.0.0.7:50112 - "POST /v1/chat/completions HTTP/1.1" 200 OK\n'
+    assert BASE.match(f"{served * 4}{level} the card is gone\n").root.text == f"{level} the card is gone"
+
+
 def test_a_windows_path_is_not_unescaped():
     line = r"OSError: C:\new\table\run.txt is locked"
     assert BASE.match(line).unexplained[0].text == line
