@@ -78,7 +78,10 @@ _PATH = regex(r"(?<![\w.~-])[\w.~-]*(?:/[\w.=-]+){2,}(?<!/s)")
 _LAST_WORDS = regex(r"(?i)\W*(?:all )?(?:done|finished|completed?|success)\W*")
 _LAST_OF_ALL = regex(r"\b(\d+) ?/ ?\1\b")
 _PREPARING = regex(r"(?i)load|fetch|captur|map\b|tokeniz|filter|generating \w+ split|warm")
-_NUMBERED = regex(r"(?i)(?<![a-z])(step|iter(?:ation)?)s?\W{0,12}(\d{1,12})|\| ?(\d{1,12})/\d+ \[")
+# `Total steps: 560` is a setting, and `steps 40/560` a step.
+_NUMBERED = regex(
+    r"(?i)(?<![a-z])(step|iter(?:ation)?)(?:s(?=\W{0,12}\d+ ?/))?\W{0,12}(\d{1,12})|\| ?(\d{1,12})/\d+ \["
+)
 _EPOCH = regex(r"(?i)\b(epoch|batch)\W{0,12}(\d{1,12})")
 
 
