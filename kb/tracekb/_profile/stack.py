@@ -66,8 +66,8 @@ PHASES = {
     r"|capture_model|compile_or_warm_up_model|init_memory_pool|init_(?:cuda|device)_graphs|_dummy_(?:sampler_)?run) ",
     "serving": r"/(?:vllm|sglang)/\S+ (?:execute_model|run_busy_loop|event_loop_\w+|create_\w*completion|generate"
     r"|add_request|output_handler|generate_request|forward) ",
-    "evaluating": r" (?:_?evaluate\w*|evaluation_loop|prediction_step|_?validat(?:e|ion)(?:_step|_epoch)?|eval"
-    r"|(?:eval|val|test)_(?:step|epoch|one_epoch|model|loop)) ",
+    "evaluating": r" (?:_?evaluate\w*|evaluation_loop|prediction_step|(?:_|log_|run_)?validat(?:e|ion)(?:_step|_epoch)?"
+    r"|eval|(?:eval|val|test)_(?:step|epoch|one_epoch|model|loop)) ",
     "step": r" (?:train(?:ing)?_(?:step|batch|epoch|one_epoch)|backward|forward|optimizer_step|compute_loss) "
     r"|/optim/\w+\.py step ",
 }

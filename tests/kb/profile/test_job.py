@@ -24,6 +24,7 @@ def job(*calls, text=""):
         (["megatron/training/training.py train_step", "apex/optimizers/fused_adam.py step"], "optimizer"),
         (["megatron/training/training.py get_model"], "loading"),
         (["transformers/trainer.py evaluation_loop", "torch/nn/modules/linear.py forward"], "evaluating"),
+        (["train.py log_validation", "torch/nn/modules/conv.py forward"], "evaluating"),
         (["torch/_tensor.py backward"], "step"),
         (["vllm/worker.py profile_run", "vllm/worker.py execute_model"], "warming_up"),
         (["vllm/worker.py execute_model", "vllm/model.py forward"], "serving"),
