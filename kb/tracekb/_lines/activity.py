@@ -87,12 +87,14 @@ class OutputReader:
     def after(self, row: int, writer: Writer | None) -> Output:
         window, lines, records = self._window, list[int](), list[int]()
         end = window.end_after(row) or len(window.raw)
-        errors = 0
+        # Every rank may print the same error.
+        errors: set[bytes] = set()
         for distance, other in enumerate(islice(window.rows_from(row, 1, writer), OUTPUT_REACH)):
             outline = window.outlines[other]
             kind = self._kinds.get(outline) or self._kinds.setdefault(outline, self._kind_of(other))
-            errors += kind == "error"
-            if other >= end or kind == "traceback" or ENOUGH_LINES in (len(lines), errors):
+            if kind == "error":
+                errors.add(outline)
+            if other >= end or kind == "traceback" or ENOUGH_LINES in (len(lines), len(errors)):
                 break
             if kind in ("record", "line") or (kind == "detail" and distance > MESSAGE_REACH):
                 lines.append(window.position(other))

@@ -55,7 +55,11 @@ FINISHES = (
 # A server says these when it is asked to stop, and also after its engine has died.
 SHUTDOWNS = (
     NamedPattern("uvicorn", r"info: +shutting down", "INFO:     Shutting down"),
-    NamedPattern("vLLM", r"shutdown initiated|shutting down fastapi", "Shutdown initiated (timeout=0)"),
+    NamedPattern(
+        "vLLM",
+        r"shutdown (?:initiated|triggered)|shutting down fastapi|\[shutdown\] enginecore: trigger received",
+        "Shutdown initiated (timeout=0)",
+    ),
     NamedPattern("SGLang", r"draining requests and shutting down|gracefully exiting", "Gracefully exiting..."),
     NamedPattern("it ends", r"shutdown complete", "Application shutdown complete."),
 )

@@ -98,7 +98,7 @@ def _was_handled(traceback: Traceback, later: Traceback, rules: Sequence[EntrySi
     During handling of the above exception, another exception occurred:
     OSError: no such repository                 this is what went wrong
     """
-    if later.link not in ("from", "during") or later.cut_off:
+    if later.link not in ("from", "during") or traceback.link == "inside" or later.cut_off:
         return False
     name = (traceback.type or "").rpartition(".")[2]
     if name not in _PROBES:
@@ -115,6 +115,9 @@ def _was_handled(traceback: Traceback, later: Traceback, rules: Sequence[EntrySi
         return True
     if traceback.rule is not None and later.rule is None:
         return False
+    # `raise ... from` passes on what the user's own function raised, unless it stood in the `try` itself.
+    if traceback.where and later.link == "from":
+        return len(traceback.frames) == 1
     # A decorator catches whatever its function raises, and expects nothing: `return func(*args, **kwargs)`.
     is_decorator = any("*args" in (frame.code or "") for frame in traceback.frames[:1])
     return len(traceback.frames) <= _PROBE_FRAMES and not is_decorator

@@ -44,9 +44,10 @@ def _is_noise(event: Event, timelines: Timelines) -> bool:
     if signs[-1].kind == "shutdown":
         # A server may end by killing its own processes.
         is_own_kill = nature.is_signal(event) and event.at.row - signs[-1].row <= ROWS_OF_SHUTDOWN
-        is_small = event.fate != "uncaught" and not (
-            event.is_failure and (nature.is_named(event) or nature.is_report(event))
-        )
+        # What watches the engine then logs that it has gone: `EngineDeadError`.
+        is_expected = event.role == "symptom" and event.has_frames
+        is_news = event.is_failure and (nature.is_named(event) or nature.is_report(event)) and not is_expected
+        is_small = event.fate != "uncaught" and not is_news
         return nature.is_stop_request(event) or is_own_kill or is_small
     if event.fate == "uncaught" or nature.is_by_supervisor(event):
         return False
