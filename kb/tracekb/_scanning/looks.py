@@ -1,7 +1,7 @@
 """The close look: cleans, parses and matches a row with its neighbours."""
 
 from bisect import bisect_right
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, compress
 from typing import TypeVar
@@ -17,7 +17,6 @@ from tracekb._matching.hits import STATUS_SIZE, Hit, Matcher
 from tracekb._matching.messages import MESSAGE_LINES
 from tracekb._matching.overlaps import settle
 from tracekb._scanning.anchors import Anchors
-from tracekb._scanning.findings import KEPT_ERRORS
 from tracekb._scanning.prefilter import Prefilter
 from tracekb._scanning.survey import Candidate
 from tracekb._tracebacks.dumps import THREAD_OUTLINE
@@ -26,9 +25,9 @@ from tracekb._tracebacks.model import Chain
 # The one cap on the work in a segment, in rows cleaned: stacks, other errors and dumps may each take this much. It is
 # a count and no time, so that the same bytes always give the same answer.
 MAX_WORK = 40_000
-# The cap could not cover this many different errors of one sort. Only the two ends of such a flood are read, as no
-# more would be kept, and so it leaves room for the rare error in its middle.
-FLOOD = 2500
+# More different rows of one sort than this are a flood, once so many of them have turned out to be errors. The rest
+# are passed over, which leaves room under the cap for a rare error in its middle.
+FLOOD, ERRORS_OF_A_FLOOD = 1000, 200
 # A line with no level counts as an error only this near the end of the log, or just before a failure.
 WORDS_NEAR_END = 30
 WORDS_BEFORE_FAILURE = 3
@@ -72,7 +71,7 @@ class Looks:
 
     def at_stacks(self, stacks: Sequence[tuple[int, int]]) -> None:
         """The exception that a stack leads to becomes a candidate, since it need hold no word of failure."""
-        for row in chain.from_iterable(self._within_cap(self._without_floods(stacks))):
+        for row in chain.from_iterable(self._without_floods(stacks)):
             self.at(row)
         for found in self._chains:
             for traceback in found.tracebacks:
@@ -82,7 +81,7 @@ class Looks:
 
     def at_groups(self, groups: Sequence[list[int]], last_sign: int) -> None:
         """Copies differ in their digits, so the one that the answer would quote is read too."""
-        for rows in self._within_cap(self._without_floods(groups)):
+        for rows in self._without_floods(groups):
             if self.at(rows[0]) and (since := rows[bisect_right(rows, last_sign) :]):
                 clocks = ((clock[0], row) for row in since if (clock := CLOCK.search(self._window.raw[row])))
                 self.at(since[0])
@@ -100,15 +99,20 @@ class Looks:
                 line = claim.traceback.line
                 yield Hit(None, line, line, line.text, 0, len(line.text), Severity.NONE, claim)
 
-    def _without_floods(self, items: Sequence[_Rows]) -> list[_Rows]:
-        sorts: dict[object, list[_Rows]] = defaultdict(list)
-        for rows in items:
+    def _without_floods(self, items: Sequence[_Rows]) -> Iterator[_Rows]:
+        """Within the cap. The caller reads each item's rows before it asks for the next."""
+
+        def sort_of(rows: _Rows) -> object:
             candidate = self._candidate(rows[-1])
-            sorts[candidate.kinds, frozenset(candidate.rules)].append(rows)
-        for flood in (own for own in sorts.values() if len(own) > FLOOD):
-            self.passed_over += len(flood) - 2 * KEPT_ERRORS
-            del flood[KEPT_ERRORS:-KEPT_ERRORS]
-        return sorted(chain.from_iterable(sorts.values()))
+            return candidate.kinds, frozenset(candidate.rules)
+
+        sizes, errors = Counter(map(sort_of, items)), Counter[object]()
+        for rows in self._within_cap(items):
+            if sizes[sort := sort_of(rows)] > FLOOD and errors[sort] >= ERRORS_OF_A_FLOOD:
+                self.passed_over += 1
+                continue
+            yield rows
+            errors[sort] += bool(self._hits[rows[0]] or self._candidate(rows[0]).kinds & FRAME_WORD)
 
     def _within_cap(self, items: Sequence[_T], in_order: bool = False) -> Iterator[_T]:
         """From both ends inwards: the error that ended a job is among the last, and its cause among the first."""

@@ -225,6 +225,12 @@ def test_a_known_error_in_the_middle_of_a_flood_is_read():
     assert ids(diagnosis) == ["thread"] and "passed over" in diagnosis.warnings[0]
 
 
+def test_many_different_lines_that_only_hold_a_word_like_exit_are_no_flood():
+    chatter = distinct_errors(3000).replace("ERROR no key", "take the exit to").splitlines(keepends=True)
+    diagnosis = BASE.match("".join([*chatter[:1500], "worker exited with code 137\n", *chatter[1500:]]))
+    assert (ids(diagnosis), diagnosis.warnings) == (["kill"], ())
+
+
 def test_only_a_bounded_number_of_different_errors_is_kept_and_the_rest_are_counted():
     (findings,) = cores.scan(KNOWLEDGE.anchors, [Log(None, [distinct_errors(620).encode()])], cores.Options())
     assert (len(findings.all()), findings.passed_over) == (500, 120)
