@@ -98,7 +98,7 @@ def _was_handled(traceback: Traceback, later: Traceback, rules: Sequence[EntrySi
     During handling of the above exception, another exception occurred:
     OSError: no such repository                 this is what went wrong
     """
-    if later.link not in ("from", "during") or traceback.link == "inside" or later.cut_off:
+    if later.link not in ("from", "during") or later.cut_off:
         return False
     name = (traceback.type or "").rpartition(".")[2]
     if name not in _PROBES:
