@@ -90,7 +90,18 @@ def _members(history: History, root: Event | None) -> list[Member]:
     # Among ranks, the lines without a tag are theirs or their launcher's, unless they show an error of their own.
     shown = {None, *map(_error_of, ranks)} if ranks else set()
     others = [member for member in everyone if _error_of(member) not in shown]
+    if any(member.error for member in ranks):
+        others = [member for member in others if not _is_anyones_line(member.error, root)]
     return ranks + [member for member in others if member.error or member.last_step is not None or len(everyone) == 1]
+
+
+def _is_anyones_line(error: Event | None, root: Event | None) -> bool:
+    """Native code does not tag what it prints as a rank goes down.
+
+    [rank0]: RuntimeError: Connection closed by peer
+    terminate called without an active exception
+    """
+    return error is not None and error is not root and not (error.at.writer or error.has_frames)
 
 
 def _error_of(member: Member) -> str | None:
