@@ -23,11 +23,10 @@ class Retries:
 
     def objection(self, diagnosis: Diagnosis) -> str | None:
         """Why the job should stay down. With None, one retry is used up."""
-        root = diagnosis.root
-        cause = next((one for one in diagnosis.matches if root and one.id == root.entry and not one.survived), None)
+        root, cause = diagnosis.root, diagnosis.root_match
         if any(error and error.explanation for error in (root, *diagnosis.others)):
             return "it has a bug, which would come again"
-        if cause is None or diagnosis.verdict != "cause":
+        if cause is None or cause.survived or diagnosis.verdict != "cause":
             return "its cause is not known"
         if cause.action != "retry" and cause.id not in self._also_on:
             return f"the action for {cause.id} is {cause.action}"

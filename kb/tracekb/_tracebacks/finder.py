@@ -75,5 +75,5 @@ class Tracebacks:
 
     def _keep(self, chain: Chain, claims: Claims) -> None:
         for line, (traceback, stack_end) in claims.items():
-            if self._claims.get(line) is None:
+            if not self.is_read(line):
                 self._claims[line] = Claim(chain, traceback, stack_end)

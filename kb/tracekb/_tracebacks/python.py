@@ -130,7 +130,7 @@ class PythonReader:
                 break
         first = self._lines[0]
         assert first
-        return Chain(tracebacks, first, max(self.claims, key=attrgetter("row", "index"), default=first))
+        return Chain(tracebacks, first, max(self.claims, key=attrgetter("place"), default=first))
 
     def _fold_into(self, wrapper: Traceback, node: Traceback) -> None:
         wrapper.frames = bounded(wrapper.frames + node.frames)
